@@ -1,0 +1,1 @@
+"""What every layer of the backend may use. It knows nothing of the product's data."""

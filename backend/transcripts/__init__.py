@@ -1,0 +1,1 @@
+"""Turns an assistant's own records into a normalized session. Pure: no database or clock."""
