@@ -1,0 +1,1 @@
+"""This machine's logins, settings and API client."""
