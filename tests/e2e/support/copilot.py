@@ -1,0 +1,39 @@
+from uuid import uuid4
+
+from tests.e2e.support.assistant import MCP_SERVER, Assistant
+from tests.e2e.support.laptop import COMMAND_PATIENCE_SECONDS
+from tests.support.scripted_model import Call
+
+
+class Copilot(Assistant):
+    program = "copilot"
+    folder_name = ".copilot"
+
+    def shell(self, command):
+        waiting = {"initial_wait": COMMAND_PATIENCE_SECONDS}
+        return Call("bash", {"command": command, "description": "Run a command", **waiting})
+
+    def read(self, path):
+        return Call("view", {"path": self._absolute(path)})
+
+    def edit(self, path, old, new):
+        return Call("edit", {"path": self._absolute(path), "old_str": old, "new_str": new})
+
+    def mcp(self, tool, /, **arguments):
+        return Call(f"{MCP_SERVER}-{tool}", arguments)
+
+    def _run_turn(self, model_url, prompt, resume, options):
+        session_id = resume or str(uuid4())
+        return session_id, self.laptop.run(
+            self.executable,
+            *("-p", prompt, "--allow-all-tools", "--disable-client-telemetry", "-s"),
+            *("--resume" if resume else "--session-id", session_id),
+            *options,
+            env={
+                "COPILOT_AUTO_UPDATE": "false",
+                "COPILOT_MODEL": "claude-sonnet-4.5",
+                "COPILOT_OFFLINE": "true",
+                "COPILOT_PROVIDER_API_KEY": "dummy",
+                "COPILOT_PROVIDER_BASE_URL": f"{model_url}/v1",
+            },
+        )
