@@ -1,0 +1,2 @@
+class StackError(Exception):
+    """The stack cannot do what was asked; the message tells an operator why."""
