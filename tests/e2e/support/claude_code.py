@@ -43,6 +43,8 @@ class ClaudeCode(Assistant):
                 "DISABLE_AUTOUPDATER": "1",
                 "DISABLE_ERROR_REPORTING": "1",
                 "DISABLE_TELEMETRY": "1",
+                # Without this, the first turn races the MCP server's start.
+                "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": str(MCP_PATIENCE_SECONDS * 1000),
                 "MCP_TIMEOUT": str(MCP_PATIENCE_SECONDS * 1000),
             },
         )

@@ -86,6 +86,7 @@ class Codex(Assistant):
             # Unless it is required, the first turn races the server's start.
             settings[f"mcp_servers.{MCP_SERVER}.required"] = True
             settings[f"mcp_servers.{MCP_SERVER}.startup_timeout_sec"] = MCP_PATIENCE_SECONDS
+            settings[f"mcp_servers.{MCP_SERVER}.default_tools_approval_mode"] = "approve"
         overrides = (f"--config={key}={json.dumps(value)}" for key, value in settings.items())
         return [self.executable, *overrides]
 

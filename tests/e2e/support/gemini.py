@@ -44,4 +44,11 @@ class Gemini(Assistant):
         return json.loads(result.stdout)["session_id"], result
 
     def _compact(self, model_url, session_id):
-        self._run_turn(model_url, "/compress", session_id, ())
+        """/compress needs a terminal, so this adds a turn with the automatic threshold lowered."""
+        path = self.folder / "settings.json"
+        original = path.read_bytes()
+        update_json(path, {"model": {"compressionThreshold": 1e-6}})
+        try:
+            self._run_turn(model_url, "Go on.", session_id, ())
+        finally:
+            path.write_bytes(original)
