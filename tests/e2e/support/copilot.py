@@ -1,13 +1,31 @@
+import fcntl
 from uuid import uuid4
 
 from tests.e2e.support.assistant import MCP_SERVER, Assistant
 from tests.e2e.support.laptop import COMMAND_PATIENCE_SECONDS
+from tests.e2e.support.prepare import prefix_of
 from tests.support.scripted_model import Call
+
+ENVIRONMENT = {
+    "COPILOT_AUTO_UPDATE": "false",
+    "COPILOT_MODEL": "claude-sonnet-4.5",
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_PROVIDER_API_KEY": "dummy",
+}
 
 
 class Copilot(Assistant):
     program = "copilot"
     folder_name = ".copilot"
+
+    def __init__(self, laptop):
+        super().__init__(laptop)
+        # Copilot unpacks 235 MB of itself when it first runs. Laptops share one copy.
+        prefix = prefix_of(self.program)
+        self._environment = ENVIRONMENT | {"COPILOT_PKG_CACHE_HOME": str(prefix / "unpacked")}
+        with (prefix / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            laptop.run(self.executable, "--help", env=self._environment)
 
     def shell(self, command):
         waiting = {"initial_wait": COMMAND_PATIENCE_SECONDS}
@@ -29,11 +47,5 @@ class Copilot(Assistant):
             *("-p", prompt, "--allow-all-tools", "--disable-client-telemetry", "-s"),
             *("--resume" if resume else "--session-id", session_id),
             *options,
-            env={
-                "COPILOT_AUTO_UPDATE": "false",
-                "COPILOT_MODEL": "claude-sonnet-4.5",
-                "COPILOT_OFFLINE": "true",
-                "COPILOT_PROVIDER_API_KEY": "dummy",
-                "COPILOT_PROVIDER_BASE_URL": f"{model_url}/v1",
-            },
+            env=self._environment | {"COPILOT_PROVIDER_BASE_URL": f"{model_url}/v1"},
         )

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.environment import cache_dir
+
 PACKAGES = {
     "claude": "@anthropic-ai/claude-code@2.1.358",
     "codex": "@openai/codex@0.177.3",
@@ -24,9 +26,8 @@ REQUIRED_PROGRAMS = {
 
 def prefix_of(program):
     """One folder for each version, so that changing a pin leaves the others in place."""
-    cache = Path(os.environ.get("BACKSCROLL_CACHE_DIR") or "~/.cache/backscroll").expanduser()
     version = PACKAGES[program].rpartition("@")[2]
-    return cache.resolve() / "assistants" / f"{program}-{version}"
+    return cache_dir().resolve() / "assistants" / f"{program}-{version}"
 
 
 def is_installed(program):
