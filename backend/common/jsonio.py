@@ -30,4 +30,8 @@ def dumps(value: Any) -> bytes:
     try:
         return msgspec.json.encode(value)
     except UnicodeError:
-        return json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
+        return ascii_dumps(value).encode()
+
+
+def ascii_dumps(value: Any) -> str:
+    return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))

@@ -1,0 +1,1 @@
+"""Organizations, teams, members, keys and the audit log."""

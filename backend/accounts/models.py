@@ -1,0 +1,107 @@
+import uuid
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+
+class User(AbstractBaseUser):
+    """A person who can sign in. What they may do belongs to their memberships."""
+
+    email = models.EmailField(unique=True)  # Always in lower case.
+    name = models.CharField(max_length=200, blank=True)
+    is_active = models.BooleanField(default=True)
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    objects: BaseUserManager["User"] = BaseUserManager()
+
+
+class Organization(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    name = models.CharField(max_length=200, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    # Tells laptops to compare cursors, as the server may have lost what they last sent.
+    restored_at = models.DateTimeField(null=True)
+    redaction_patterns = models.JSONField(default=list)
+    allow_team_sharing = models.BooleanField(default=True)
+    allow_organization_sharing = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Team(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="teams")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("organization", "name", name="one_team_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    LEAD = "lead"
+    MEMBER = "member"
+
+
+class Member(models.Model):
+    """A user in an organization: the viewer of every read and the actor of every change."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    teams = models.ManyToManyField(Team, related_name="members")
+    joined_at = models.DateTimeField(default=timezone.now)
+    removed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("organization", "user", name="one_membership")]
+
+    def __str__(self) -> str:
+        return self.user.email
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+
+class KeyScope(models.TextChoices):
+    CAPTURE = "capture"
+    READ = "read"
+
+
+class ApiKey(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=200)
+    digest = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=12)  # Its first characters, to recognise it by.
+    scopes = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+
+class AuditEvent(models.Model):
+    """Holds identifiers, never a session's content."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    event = models.CharField(max_length=60)
+    actor = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+    subject_type = models.CharField(max_length=40)
+    subject_id = models.CharField(max_length=64)
+    details = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["organization", "-id"], name="audit_newest"),
+            models.Index(fields=["subject_id"], name="audit_by_subject"),
+        ]

@@ -1,0 +1,1 @@
+"""Sessions: their originals, messages, sharing, encryption, transfer and erasure."""

@@ -1,0 +1,3 @@
+from backend.archive.parse import PARSE
+
+__all__ = ["PARSE"]

@@ -1,0 +1,26 @@
+"""Django's settings, in parts by subject."""
+
+from backend.config.settings.archive import *
+from backend.config.settings.stores import *
+from backend.config.settings.web import *
+
+INSTALLED_APPS = [
+    "backend.pipeline",
+    "backend.archive",
+    "backend.accounts",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+AUTH_USER_MODEL = "accounts.User"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False

@@ -1,0 +1,15 @@
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from backend.common.rest import no_such_route
+
+api = [
+    path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("", include("backend.accounts.api.urls")),
+    path("", include("backend.archive.api.urls")),
+    re_path("", no_such_route),
+]
+
+urlpatterns = [
+    path("api/v1/", include(api)),
+]

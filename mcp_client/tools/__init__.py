@@ -1,0 +1,1 @@
+"""The MCP tools. Every module here is loaded."""

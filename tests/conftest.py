@@ -1,0 +1,30 @@
+"""A familiar cast: Acme has the teams Web and Data, and Globex is another organization."""
+
+import pytest
+
+
+def _person(*arguments, **options):
+    @pytest.fixture
+    def fixture(db):
+        from tests.support.cast import Person  # Needs Django, which some runs leave out.
+
+        return Person(*arguments, **options)
+
+    return fixture
+
+
+owner = _person("owner@acme.test", team="Web")
+teammate = _person("teammate@acme.test", team="Web")
+lead = _person("lead@acme.test", role="lead", team="Web")
+admin = _person("admin@acme.test", role="admin")
+colleague = _person("colleague@acme.test", team="Data")
+outsider = _person("outsider@globex.test", "Globex", role="admin")
+
+
+@pytest.fixture
+def on_laptop(monkeypatch, capsys, tmp_path):
+    """`on_laptop(owner).tool("search_sessions", query=…)`, or `.command("search", …)`."""
+    from tests.support.mcp import Laptop
+
+    monkeypatch.chdir(tmp_path)
+    return Laptop(monkeypatch, capsys).of
