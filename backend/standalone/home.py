@@ -1,19 +1,20 @@
 """The data folder of one embedded stack."""
 
 import base64
+import fcntl
 import json
 import os
 import secrets
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from backend.standalone.errors import StackError
+from backend.standalone.errors import Busy, StackError
 
 SECRET_NAMES = (
     "BACKSCROLL_SECRET_KEY",
-    "BACKSCROLL_MASTER_KEY",
     "BACKSCROLL_METRICS_TOKEN",
     "postgres_admin",
     "postgres",
@@ -62,14 +63,38 @@ class Home:
             os.fsync(draft.fileno())
         os.replace(draft.name, self.path / f"{name}.json")
 
+    def lock(self, name: str, wait_seconds: float = 2) -> IO[bytes]:
+        """Takes a lock, which lasts until the file returned is closed or its process ends."""
+        deadline = time.monotonic() + wait_seconds
+        file = (self.folder("run") / f"{name}.lock").open("wb")
+        while not _try_lock(file, fcntl.LOCK_EX):
+            if time.monotonic() >= deadline:
+                file.close()
+                raise Busy(f"Another backscroll-server command is still using {self.path}.")
+            time.sleep(0.05)
+        return file
+
+    def is_locked(self, name: str) -> bool:
+        try:
+            with (self.path / "run" / f"{name}.lock").open("rb") as file:
+                return not _try_lock(file, fcntl.LOCK_SH)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
     def secrets(self) -> dict[str, str]:
         """This stack's passwords and keys, made on first use."""
         saved = self.read("secrets")
-        complete = {name: new_secret() for name in SECRET_NAMES} | saved
+        complete = {name: secrets.token_hex(32) for name in SECRET_NAMES}
+        complete["BACKSCROLL_MASTER_KEY"] = base64.urlsafe_b64encode(os.urandom(32)).decode()
+        complete |= saved
         if complete != saved:
             self.write("secrets", complete)
         return complete
 
 
-def new_secret() -> str:
-    return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
+def _try_lock(file: IO[bytes], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

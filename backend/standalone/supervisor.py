@@ -33,6 +33,7 @@ class Service:
     user: pwd.struct_passwd | None = None
     niceness: int = 0
     stop_signal: signal.Signals = signal.SIGTERM
+    descriptors: Sequence[int] = ()
 
 
 @dataclass
@@ -49,12 +50,13 @@ class Supervisor(contextlib.AbstractContextManager["Supervisor"]):
     def __init__(self, home: Home) -> None:
         self.home = home
         self._children: dict[str, Child] = {}
-        self._reservations: list[socket.socket] = []
+        self.afterwards = contextlib.ExitStack()
+        # Children inherit this lock, so the stores of a killed supervisor finish before ours start.
+        self._lineage = home.lock("children", wait_seconds=START_SECONDS)
 
     def __exit__(self, *_: object) -> None:
-        self.stop(*self._children)
-        for reservation in self._reservations:
-            reservation.close()
+        with self._lineage, self.afterwards:
+            self.stop(*self._children)
 
     def reserve_port(self) -> int:
         """A loopback port that stays ours, even while its service restarts."""
@@ -64,7 +66,7 @@ class Supervisor(contextlib.AbstractContextManager["Supervisor"]):
         if sys.platform == "linux":
             # Linux gives a bound port to nobody else, yet lets a server that asks listen on it.
             reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            self._reservations.append(reservation)
+            self.afterwards.enter_context(reservation)
         else:
             reservation.close()
         return port
@@ -73,12 +75,15 @@ class Supervisor(contextlib.AbstractContextManager["Supervisor"]):
         self._children[service.name] = Child(service, self._spawn(service), time.monotonic(), pause)
         self._publish()
 
-    def run(self, step: Service) -> None:
-        """Runs a one-time step to its end."""
-        process = self._spawn(step)
+    def run(self, step: Service) -> str:
+        """Runs a one-time step to its end, and returns what it printed."""
+        self.home.log(step.name).write_bytes(b"")
+        process = self._spawn(step, capture=True)
         try:
-            if process.wait():
+            output, _ = process.communicate()
+            if process.returncode:
                 raise self._failure(step.name, "failed")
+            return output.decode()
         finally:
             _kill_group(process)
 
@@ -118,7 +123,7 @@ class Supervisor(contextlib.AbstractContextManager["Supervisor"]):
         if children:
             self._publish()
 
-    def _spawn(self, service: Service) -> subprocess.Popen[bytes]:
+    def _spawn(self, service: Service, capture: bool = False) -> subprocess.Popen[bytes]:
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
         def prepare() -> None:
@@ -133,23 +138,26 @@ class Supervisor(contextlib.AbstractContextManager["Supervisor"]):
                 env=service.environment,
                 cwd=service.folder,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
+                stdout=subprocess.PIPE if capture else log,
                 stderr=log,
                 user=user.pw_uid if user else None,
                 group=user.pw_gid if user else None,
                 extra_groups=[] if user else None,
                 umask=0o077,
+                pass_fds=[self._lineage.fileno(), *service.descriptors],
                 # Not a new session: Linux would schedule that apart, and niceness would be void.
                 process_group=0,
                 preexec_fn=prepare,
             )
 
     def _publish(self) -> None:
-        self.home.write("pids", {name: child.process.pid for name, child in self._children.items()})
+        pids = {name: child.process.pid for name, child in self._children.items()}
+        with contextlib.suppress(OSError):  # A full disk must not end the supervision.
+            self.home.write("run/pids", pids)
 
     def _trim_log(self, name: str) -> None:
         log = self.home.path / "logs" / f"{name}.log"
-        with contextlib.suppress(OSError):  # A full disk must not end the supervision.
+        with contextlib.suppress(OSError):
             if log.stat().st_size > LOG_MAX_BYTES:
                 log.with_suffix(".log.1").write_bytes(log.read_bytes())
                 os.truncate(log, 0)

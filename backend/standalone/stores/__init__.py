@@ -20,6 +20,9 @@ class Store(Protocol):
 
 def start_stores(supervisor: Supervisor, given: Mapping[str, str] = os.environ) -> list[Store]:
     """Starts the stores that the variables `given` do not replace."""
-    wanted = [kind for kind in (Seaweed, Valkey, Postgres) if not given.get(kind.replaced_by)]
-    started: list[Store] = [kind(supervisor, programs.install()) for kind in wanted]
+    started: list[Store] = [
+        kind(supervisor, programs.install())
+        for kind in (Seaweed, Valkey, Postgres)
+        if not any(given.get(name) for name in kind.replaced_by)
+    ]
     return started[::-1]  # SeaweedFS is the slowest: first to start, last to be waited for.

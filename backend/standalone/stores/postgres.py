@@ -30,7 +30,7 @@ SETTINGS = {
 
 class Postgres:
     title = "PostgreSQL"
-    replaced_by = "DATABASE_URL"
+    replaced_by = ("DATABASE_URL",)
 
     def __init__(self, supervisor: Supervisor, programs: Path) -> None:
         self._supervisor = supervisor

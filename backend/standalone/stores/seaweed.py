@@ -12,6 +12,7 @@ from backend.standalone.supervisor import Service, Supervisor
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
+PARTS = ("master", "volume", "filer", "s3")
 OPTIONS = (
     "-dir=.",
     "-ip=127.0.0.1",
@@ -33,14 +34,14 @@ OPTIONS = (
 
 class Seaweed:
     title = "SeaweedFS"
-    replaced_by = "S3_BUCKET"
+    replaced_by = ("S3_BUCKET", "S3_ENDPOINT_URL")
 
     def __init__(self, supervisor: Supervisor, programs: Path) -> None:
         self._supervisor = supervisor
         secrets = supervisor.home.secrets()
         ports = {
             f"{part}.{kind}": supervisor.reserve_port()
-            for part in ("master", "volume", "filer", "s3")
+            for part in PARTS
             for kind in ("port", "port.grpc")
         }
         self.variables = {
@@ -62,6 +63,10 @@ class Seaweed:
         }
         command = [str(programs / "weed"), "-logtostderr", "server", *OPTIONS]
         command += [f"-{name}={port}" for name, port in ports.items()]
+        for part in PARTS:
+            # SeaweedFS opens these whatever it is told, and leaves some behind.
+            socket = Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock")
+            supervisor.afterwards.callback(socket.unlink, missing_ok=True)
         supervisor.start(
             Service("seaweedfs", command, environment, folder, stop_signal=signal.SIGINT)
         )

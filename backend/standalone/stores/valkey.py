@@ -17,7 +17,7 @@ maxmemory-policy noeviction
 
 class Valkey:
     title = "Valkey"
-    replaced_by = "REDIS_URL"
+    replaced_by = ("REDIS_URL",)
 
     def __init__(self, supervisor: Supervisor, programs: Path) -> None:
         self._supervisor = supervisor

@@ -1,0 +1,28 @@
+"""The commands of the server's processes: the same under `up`, Compose and Kubernetes."""
+
+import sys
+from collections.abc import Sequence
+
+QUEUES = ("pipeline", "slow", "models")
+PYTHON = (sys.executable, "-P", "-m")
+CELERY = (*PYTHON, "celery", "--quiet", "--app=backend.config.celery")
+
+
+def web(bind: str) -> list[str]:
+    config = "--config=python:backend.standalone.gunicorn_config"
+    return [*PYTHON, "gunicorn", config, f"--bind={bind}", "backend.config.wsgi"]
+
+
+def worker(queues: Sequence[str], concurrency: int) -> list[str]:
+    options = [f"--queues={','.join(queues)}", f"--concurrency={concurrency}"]
+    # Workers share everything through PostgreSQL, so they need not hear of one another.
+    options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    return [*CELERY, "--skip-checks", "worker", f"--hostname={queues[0]}@%h", *options]
+
+
+def beat() -> list[str]:
+    return [*CELERY, "--skip-checks", "beat", "--scheduler=celery.beat:Scheduler"]
+
+
+def manage(*arguments: str) -> list[str]:
+    return [*PYTHON, "backend.manage", *arguments]
