@@ -17,7 +17,7 @@ def worker(queues: Sequence[str], concurrency: int) -> list[str]:
     options = [f"--queues={','.join(queues)}", f"--concurrency={concurrency}"]
     # Workers share everything through PostgreSQL, so they need not hear of one another.
     options += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    return [*CELERY, "--skip-checks", "worker", f"--hostname={queues[0]}@%h", *options]
+    return [*CELERY, "--skip-checks", "worker", "--hostname=backscroll@%h", *options]
 
 
 def beat() -> list[str]:
