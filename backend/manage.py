@@ -27,7 +27,9 @@ DJANGO_COMMANDS = {
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="backscroll-server", description="Run a Backscroll server.")
-    root.add_argument("--version", action="version", version=importlib.metadata.version("backscroll"))
+    root.add_argument(
+        "--version", action="version", version=importlib.metadata.version("backscroll")
+    )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     start = commands.add_parser("up", help="run the whole service on this machine")
     start.add_argument("--host", default="127.0.0.1", help="address to listen on (loopback)")
@@ -98,11 +100,23 @@ def _run_django(arguments: list[str], home: Home) -> int:
 
     with contextlib.ExitStack() as stack:
         if arguments[0] in NEED_NO_STORE or {"-h", "--help"} & set(arguments):
-            os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{environment.SETTINGS_MODULE}.offline")
+            os.environ.setdefault(
+                "DJANGO_SETTINGS_MODULE", f"{environment.SETTINGS_MODULE}.offline"
+            )
         else:
-            stack.enter_context(environment.stores_available(home, create=arguments[0] == "restore"))
+            stack.enter_context(
+                environment.stores_available(home, create=arguments[0] == "restore")
+            )
             _load_settings(home)
-        execute_from_command_line(["backscroll-server", *arguments])
+        try:
+            execute_from_command_line(["backscroll-server", *arguments])
+        except Exception as error:
+            from backend.common.errors import as_problem
+
+            if problem := as_problem(error):
+                cause = "" if problem is error else f" ({str(error).strip()})"
+                raise StackError(problem.detail + cause) from error
+            raise
     return 0
 
 

@@ -47,7 +47,9 @@ def _metadata() -> Iterator[tuple[str, str]]:
     installed = importlib.metadata.distribution("backscroll")
     headers = ["Metadata-Version: 2.1", "Name: backscroll", f"Version: {VERSION}"]
     headers.append(f"Requires-Python: {installed.metadata['Requires-Python']}")
-    headers += [f"Requires-Dist: {need}" for need in installed.requires or () if "extra" not in need]
+    headers += [
+        f"Requires-Dist: {need}" for need in installed.requires or () if "extra" not in need
+    ]
     scripts = [
         f"{script.name} = {script.value}"
         for script in installed.entry_points

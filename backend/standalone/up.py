@@ -4,13 +4,11 @@ import contextlib
 import os
 import signal
 import socket
-
 import time
-
 import urllib.request
 from collections.abc import Callable, Iterator
-from types import FrameType
 from dataclasses import dataclass
+from types import FrameType
 
 from backend.standalone import address, environment, roles
 from backend.standalone.errors import StackError
