@@ -23,7 +23,7 @@ def cache_dir() -> Path:
 
 def install(specs: Sequence[str] = STORES) -> Path:
     """Returns the folder that holds the programs of `specs`. Only the first call downloads."""
-    root = _programs_root()
+    root = programs_root()
     prefix = root / hashlib.sha256("\n".join(specs).encode()).hexdigest()[:12]
     finished = prefix / ".installed"
     if finished.exists():
@@ -47,7 +47,7 @@ def install(specs: Sequence[str] = STORES) -> Path:
     return prefix / "bin"
 
 
-def _programs_root() -> Path:
+def programs_root() -> Path:
     root = cache_dir() / "programs"
     # Root hands PostgreSQL to another user, who cannot run what lies in a private folder.
     if os.geteuid() == 0 and not all(_open_to_all(folder) for folder in root.parents):

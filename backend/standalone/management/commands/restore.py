@@ -29,6 +29,6 @@ class Command(BaseCommand):
             result = restore(folder, manifest, home, exactly)
         self.stdout.write(
             f"Restored the backup of {manifest.taken_at:%Y-%m-%d %H:%M} UTC. "
-            f"Sessions now here: {result.sessions:,}. Left out as erased since: {result.left_out:,}.\n"
+            f"Sessions: {result.sessions:,}. Left out as erased since: {result.left_out:,}.\n"
             "Laptops resend what came later when they next upload."
         )
