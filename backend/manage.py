@@ -100,9 +100,7 @@ def _run_django(arguments: list[str], home: Home) -> int:
 
     with contextlib.ExitStack() as stack:
         if arguments[0] in NEED_NO_STORE or {"-h", "--help"} & set(arguments):
-            os.environ.setdefault(
-                "DJANGO_SETTINGS_MODULE", f"{environment.SETTINGS_MODULE}.offline"
-            )
+            os.environ.setdefault("DJANGO_SETTINGS_MODULE", "backend.config.offline")
         else:
             stack.enter_context(
                 environment.stores_available(home, create=arguments[0] == "restore")

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from backend.archive import blobs
-from backend.common.errors import as_problem
 from django.conf import settings
 from django.core.cache import cache
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from backend.archive import blobs
+from backend.common.errors import as_problem
 
 
 def _database() -> None:

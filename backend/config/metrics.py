@@ -3,9 +3,6 @@
 import os
 from collections.abc import Iterator
 
-from backend.archive import work
-from backend.common.errors import Problem
-from backend.common.rest import problem_response
 from django.conf import settings
 from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse
@@ -16,6 +13,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from backend.archive import work
+from backend.common.errors import Problem
+from backend.common.rest import problem_response
 from backend.config import health
 
 REQUEST_SECONDS = Histogram(

@@ -12,4 +12,5 @@ api = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
+    path("client/", include("backend.standalone.client_package")),
 ]

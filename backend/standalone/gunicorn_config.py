@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 
-from backend.config.logs import LOGGING
+from backend.config import logs
 
 # Transfers stream from synchronous generators, which ASGI would buffer whole.
 worker_class = "gthread"
@@ -16,7 +16,7 @@ graceful_timeout = 15
 keepalive = 130
 limit_request_line = 8190
 control_socket_disable = True
-logconfig_dict = LOGGING
+logconfig_dict = logs.configuration()
 
 
 def on_starting(server: object) -> None:

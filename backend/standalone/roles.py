@@ -4,13 +4,14 @@ import sys
 from collections.abc import Sequence
 
 QUEUES = ("pipeline", "slow", "models")
-PYTHON = (sys.executable, "-P", "-m")
-CELERY = (*PYTHON, "celery", "--quiet", "--app=backend.config.celery")
+PYTHON = (sys.executable, "-P")
+# Celery's warning about root would be the one line of its log that is not JSON.
+CELERY = (*PYTHON, "-Wignore:You're running", "-m", "celery", "-q", "--app=backend.config.celery")
 
 
 def web(bind: str) -> list[str]:
     config = "--config=python:backend.standalone.gunicorn_config"
-    return [*PYTHON, "gunicorn", config, f"--bind={bind}", "backend.config.wsgi"]
+    return [*PYTHON, "-m", "gunicorn", config, f"--bind={bind}", "backend.config.wsgi"]
 
 
 def worker(queues: Sequence[str], concurrency: int) -> list[str]:
@@ -25,4 +26,4 @@ def beat() -> list[str]:
 
 
 def manage(*arguments: str) -> list[str]:
-    return [*PYTHON, "backend.manage", *arguments]
+    return [*PYTHON, "-m", "backend.manage", *arguments]

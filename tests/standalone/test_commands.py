@@ -43,7 +43,9 @@ def test_the_served_client_is_this_version_without_the_server():
     compile(script, "connect.py", "exec")
     assert f"'http://testserver/client/{client_package.WHEEL_NAME}'" in script
 
-    wheel = zipfile.ZipFile(io.BytesIO(Client().get(f"/client/{client_package.WHEEL_NAME}").content))
+    wheel = zipfile.ZipFile(
+        io.BytesIO(Client().get(f"/client/{client_package.WHEEL_NAME}").content)
+    )
     info = client_package.INFO
     assert {name.split("/")[0] for name in wheel.namelist()} == {*client_package.PACKAGES, info}
     needs = email.message_from_bytes(wheel.read(f"{info}/METADATA")).get_all("Requires-Dist")

@@ -24,7 +24,9 @@ def shell(home, script, **options):
 def test_a_dead_child_is_restarted_without_its_orphans_and_all_end_together(home):
     os.mkfifo(fifo := home.folder("run") / "fifo")
     with Supervisor(home) as supervisor:
-        supervisor.start(shell(home, "[ -e again ] || { touch again; sleep 999 > fifo & }; sleep 999"))
+        supervisor.start(
+            shell(home, "[ -e again ] || { touch again; sleep 999 > fifo & }; sleep 999")
+        )
         first = home.read("run/pids")["child"]
         with fifo.open() as grandchild:
             os.kill(first, signal.SIGKILL)

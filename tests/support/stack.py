@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.environment import ROOT, clean_environment
+from tests.support.environment import clean_environment
 
 SPACE = pytest.StashKey()
 
@@ -35,47 +35,15 @@ def pytest_load_initial_conftests(early_config):
     space = early_config.stash[SPACE] = cleanup.enter_context(services.Space(Path(kept)))
     os.environ.update(space.variables, BACKSCROLL_PUBLIC_URL="http://testserver")
     os.environ["BACKSCROLL_ALLOWED_HOSTS"] = "testserver,localhost,127.0.0.1"
-    if (ROOT / "backend/config/settings").exists():
-        os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.settings"
 
 
 def pytest_configure(config):
     if SPACE in config.stash:
         # Registered late, so that its fixture replaces pytest-django's.
-        config.pluginmanager.register(Stores(config.stash[SPACE]))
+        config.pluginmanager.import_plugin("tests.support.store_fixtures")
 
 
 @pytest.fixture(autouse=True)
 def _throwaway_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-
-
-class Stores:
-    def __init__(self, space):
-        self._space = space
-
-    @pytest.fixture(autouse=True)
-    def _empty_redis(self):
-        self._space.redis.flushdb()
-
-    @pytest.fixture(scope="session")
-    def django_db_setup(self, django_test_environment, django_db_blocker):
-        from django.conf import settings
-        from django.core.management import call_command
-        from django.db import connection
-
-        def disconnect():
-            connection.close()
-            connection.close_pool()
-
-        def migrate():
-            call_command("migrate", verbosity=0, skip_checks=True)
-            disconnect()
-
-        sources = [ROOT / "requirements.lock", *sorted(ROOT.glob("backend/*/migrations/*.py"))]
-        recipe = repr(settings.INSTALLED_APPS).encode() + b"".join(map(Path.read_bytes, sources))
-        with django_db_blocker.unblock():
-            self._space.create_migrated_database(recipe, migrate)
-        yield
-        with django_db_blocker.unblock():
-            disconnect()

@@ -1,10 +1,12 @@
 """Django's settings, in parts by subject."""
 
 from backend.config.settings.archive import *
+from backend.config.settings.operations import *
 from backend.config.settings.stores import *
 from backend.config.settings.web import *
 
 INSTALLED_APPS = [
+    "backend.standalone",
     "backend.pipeline",
     "backend.archive",
     "backend.accounts",

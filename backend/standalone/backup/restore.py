@@ -11,10 +11,11 @@ from django.core.cache import cache
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
-from backend.accounts.models import User
+from backend.accounts.models import Organization, User
 from backend.archive import blobs
-from backend.archive.models import Restore, Session
+from backend.archive.models import Session
 from backend.standalone.backup import since, tables
 from backend.standalone.backup.folder import KEYS, Manifest, blob_file, table_file
 from backend.standalone.backup.take import each_blob
@@ -59,7 +60,7 @@ def restore(folder: Path, manifest: Manifest, home: Home, exactly: bool = False)
             keys = {} if same_service else _keys_to_adopt(folder, manifest, home)
             left_out = since.keep_changes() if same_service else 0
         each_blob(lambda path: _upload(path, blob_file(folder, path)))
-        Restore.objects.create()
+        Organization.objects.update(restored_at=timezone.now())
         tables.query(f"ANALYZE {tables.listed(list(tables.columns()))}")
         cache.clear()
         if keys:
