@@ -2,13 +2,13 @@
 
 import json
 
-import zstandard
 from django.test import Client
 
 from backend.accounts.keys import create_key
 from backend.accounts.people import add_member
 from backend.archive import work
 from backend.archive.models import Session, Share
+from tests.support.uploads import upload_body
 
 
 def run_pipeline(*only):
@@ -22,18 +22,6 @@ def run_pipeline(*only):
         if error := job.run():
             raise error
     raise AssertionError("A stage never finishes.")
-
-
-def upload_body(client, source_id, segments, **header):
-    """`segments` are (fields, content) pairs; fields default to a transcript from its start."""
-    described = []
-    for fields, content in segments:
-        start = fields.get("start", 0)
-        defaults = {"stream": "transcript", "generation": "1", "start": start}
-        described.append(defaults | {"end": start + len(content), "size": len(content)} | fields)
-    header = {"protocol": 1, "device": "laptop", "live": True, "segments": described} | header
-    line = json.dumps({"client": client, "source_id": source_id, **header}).encode() + b"\n"
-    return zstandard.compress(line + b"".join(content for _, content in segments))
 
 
 class Person:
