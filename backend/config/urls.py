@@ -13,4 +13,7 @@ api = [
 urlpatterns = [
     path("api/v1/", include(api)),
     path("client/", include("backend.standalone.client_package")),
+    path("", include("backend.dashboard.urls")),
 ]
+handler404 = "backend.dashboard.failures.not_found"
+handler500 = "backend.dashboard.failures.server_error"

@@ -7,6 +7,7 @@ from backend.config.settings.web import *
 
 INSTALLED_APPS = [
     "backend.standalone",
+    "backend.dashboard",
     "backend.pipeline",
     "backend.archive",
     "backend.accounts",
@@ -17,6 +18,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "django_htmx",
     "rest_framework",
     "drf_spectacular",

@@ -1,0 +1,3 @@
+from backend.dashboard.pages import collect
+
+urlpatterns = collect("urlpatterns")
