@@ -6,6 +6,10 @@ from backend.common import jsonio
 from backend.transcripts.base import Parser
 from backend.transcripts.clients.claude_code import ClaudeCode
 from backend.transcripts.clients.codex import Codex
+from backend.transcripts.clients.copilot_cli import CopilotCli
+from backend.transcripts.clients.cursor import Cursor
+from backend.transcripts.clients.gemini_cli import GeminiCli
+from backend.transcripts.clients.vscode_copilot import VscodeCopilot
 from backend.transcripts.model import Parsed, Records
 from backend.transcripts.state import State
 
@@ -15,8 +19,12 @@ VERSION = 1
 _PARSERS: dict[str, type[Parser]] = {
     "claude-code": ClaudeCode,
     "codex": Codex,
+    "cursor": Cursor,
+    "vscode-copilot": VscodeCopilot,
+    "copilot-cli": CopilotCli,
+    "gemini-cli": GeminiCli,
 }
-CLIENTS = ("claude-code", "codex", "cursor", "vscode-copilot", "copilot-cli", "gemini-cli")
+CLIENTS = tuple(_PARSERS)
 
 
 def parse(

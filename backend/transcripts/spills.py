@@ -24,7 +24,9 @@ def file_arrived(spills: Spills, name: str, text: str) -> Entry | None:
 def preview_arrived(spills: Spills, name: str, result: Entry) -> bool:
     """Completes the result, if its file came first."""
     if name not in spills.files:
-        remember(spills.previews, name, result, MAX_PREVIEWS)
+        # A later result may merely mention the same name.
+        if name not in spills.joined and spills.previews.get(name, result).key == result.key:
+            remember(spills.previews, name, result, MAX_PREVIEWS)
         return False
     _join(spills, name, result, spills.files.pop(name))
     return True
@@ -39,4 +41,4 @@ def end_turn(spills: Spills) -> None:
 
 def _join(spills: Spills, name: str, result: Entry, text: str) -> None:
     result.seen, result.text = result.text, text
-    remember(spills.joined, name, True, MAX_JOINED)
+    remember(spills.joined, name, result.key, MAX_JOINED)

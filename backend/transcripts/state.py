@@ -40,7 +40,7 @@ class Spills(Struct, omit_defaults=True):
 
     previews: dict[str, Entry] = {}
     files: dict[str, str] = {}
-    joined: dict[str, bool] = {}
+    joined: dict[str, str] = {}  # To the key of the result.
     turns_waited: int = 0
 
 

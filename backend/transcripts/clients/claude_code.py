@@ -3,7 +3,8 @@
 import re
 
 from backend.transcripts import diffs, recall
-from backend.transcripts.base import Parser, Title
+from backend.transcripts.base import Parser
+from backend.transcripts.collector import Title
 from backend.transcripts.decoding import decode
 from backend.transcripts.model import Action, Entry, FileTouch, Kind, Usage
 from backend.transcripts.prompts import machine_label
@@ -48,7 +49,6 @@ _REPEATED_DETAILS = names("""stdout stderr file content filePath oldString newSt
     originalFileContents structuredPatch edits prompt result results filenames oldTodos newTodos
     plan type""")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
-_SPILL_PATH = re.compile(r"saved to:? [^\n]*?tool-results[/\\]([\w.-]*\w)")
 _COMMAND_PART = re.compile(r"<command-(name|args)>([^<]*)")
 
 
@@ -197,11 +197,6 @@ class ClaudeCode(Parser):
             details = {}  # They may hold the same text in another form.
         if kept := {k: v for k, v in details.items() if v and k not in _REPEATED_DETAILS}:
             fields["extra"] = {"toolUseResult": kept}
-        if text.startswith(("<persisted-output>", "Error: result (")) and (
-            spill := _SPILL_PATH.search(text, 0, 2000)
-        ):
-            self.spilled_result(spill[1], key, call_id, text, **fields)
-            return [self.entries[key]] if key in self.entries else []
         return [self.result(key, call_id, text, **fields)]
 
     def _files(self, details: Json) -> list[FileTouch]:

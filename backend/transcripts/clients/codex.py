@@ -3,8 +3,8 @@
 import re
 import zlib
 
-from backend.transcripts.base import Title
 from backend.transcripts.clients.codex_tools import ITEM_FIELDS, CodexTools
+from backend.transcripts.collector import Title
 from backend.transcripts.model import Kind, Usage
 from backend.transcripts.prompts import machine_label
 from backend.transcripts.recall import FENCE_START
