@@ -143,7 +143,8 @@ class Artifact:
                 detail = "This is a fork, and the session that it continues is not available."
                 self.gaps.append(Gap(kind="inherited_history_missing", detail=detail))
                 break
-            ancestors.insert(0, (parent, before))
+            # A fork's records are numbered on from its parent's.
+            ancestors.insert(0, (parent, before - (parent.facts.inherits_before or 0)))
             child = parent
         return ancestors
 
