@@ -12,6 +12,7 @@ api = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
+    path("", include("backend.accounts.urls")),
     path("client/", include("backend.standalone.client_package")),
     path("", include("backend.dashboard.urls")),
 ]

@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from backend.accounts import rates
 from backend.accounts.models import ApiKey, KeyScope, Member
 from backend.common.errors import LengthRequired, Problem
 
@@ -21,6 +22,7 @@ class MemberView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        rates.admit_member(self.viewer, is_capture=self.scopes == (KeyScope.CAPTURE,))
         # WSGI would read such a body as empty.
         if "HTTP_TRANSFER_ENCODING" in request.META and not request.META.get("CONTENT_LENGTH"):
             raise LengthRequired("Send the body with a Content-Length header.")

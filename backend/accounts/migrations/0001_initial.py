@@ -41,9 +41,20 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("restored_at", models.DateTimeField(null=True)),
+                ("is_sample", models.BooleanField(default=False)),
                 ("redaction_patterns", models.JSONField(default=list)),
                 ("allow_team_sharing", models.BooleanField(default=True)),
                 ("allow_organization_sharing", models.BooleanField(default=True)),
+                ("allow_outside_links", models.BooleanField(default=True)),
+                ("allow_private_reading", models.BooleanField(default=False)),
+                (
+                    "on_removal",
+                    models.CharField(
+                        choices=[("seal", "Seal"), ("erase", "Erase")],
+                        default="seal",
+                        max_length=10,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -60,6 +71,7 @@ class Migration(migrations.Migration):
                 ),
                 ("joined_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("removed_at", models.DateTimeField(null=True)),
+                ("is_service", models.BooleanField(default=False)),
                 (
                     "user",
                     models.ForeignKey(
@@ -74,6 +86,30 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="members",
                         to="accounts.organization",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LoginRequest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("user_code", models.CharField(max_length=9, unique=True)),
+                ("device_name", models.CharField(max_length=200)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "approved_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.member",
                     ),
                 ),
             ],
@@ -121,6 +157,48 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(related_name="members", to="accounts.team"),
         ),
         migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("email", models.EmailField(blank=True, max_length=254)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("admin", "Admin"), ("lead", "Lead"), ("member", "Member")],
+                        max_length=10,
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "invited_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="accounts.member",
+                    ),
+                ),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="accounts.organization",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="accounts.team",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="AuditEvent",
             fields=[
                 (
@@ -137,8 +215,9 @@ class Migration(migrations.Migration):
                 (
                     "actor",
                     models.ForeignKey(
+                        db_constraint=False,
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="accounts.member",
                     ),
@@ -146,7 +225,9 @@ class Migration(migrations.Migration):
                 (
                     "organization",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="accounts.organization",
                     ),

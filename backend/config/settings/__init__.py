@@ -1,5 +1,6 @@
 """Django's settings, in parts by subject."""
 
+from backend.config.settings.accounts import *
 from backend.config.settings.archive import *
 from backend.config.settings.operations import *
 from backend.config.settings.stores import *
@@ -11,6 +12,11 @@ INSTALLED_APPS = [
     "backend.pipeline",
     "backend.archive",
     "backend.accounts",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

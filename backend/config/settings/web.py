@@ -21,7 +21,13 @@ ALLOWED_HOSTS = [
     .split(),
 ]
 CSRF_TRUSTED_ORIGINS = ["{}://{}".format(*urlsplit(PUBLIC_URL))]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+if PUBLIC_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    # A program has sent its key by the time that it could be redirected.
+    SECURE_REDIRECT_EXEMPT = ["^api/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 ROOT_URLCONF = "backend.config.urls"
 MIDDLEWARE = [
@@ -34,6 +40,8 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "backend.archive.oversight.audit_private_reads",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "backend.dashboard.middleware.DashboardMiddleware",
