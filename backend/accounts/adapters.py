@@ -34,6 +34,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         super().set_password(user, password)
         audit.record_for_user("user.password_changed", user)
 
+    def send_notification_mail(self, template: str, user: User, *args: Any, **more: Any) -> None:
+        if template.startswith("mfa/"):  # Such as `mfa/email/totp_activated`.
+            audit.record_for_user(f"user.{template.rpartition('/')[2]}", user)
+        super().send_notification_mail(template, user, *args, **more)
+
     def get_reset_password_from_key_url(self, key: str) -> str:
         """The request's own host may be one that only the server can reach."""
         path: str = urlsplit(super().get_reset_password_from_key_url(key)).path
@@ -50,11 +55,6 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 
     def decrypt(self, encrypted_text: str) -> str:
         return second_factor_cipher(settings.MASTER_KEY).decrypt(encrypted_text).decode()
-
-    def send_notification_mail(self, template: str, user: User, *args: Any, **more: Any) -> None:
-        """Called for each change, such as `mfa/email/totp_activated`."""
-        audit.record_for_user(f"user.{template.rpartition('/')[2]}", user)
-        super().send_notification_mail(template, user, *args, **more)
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
