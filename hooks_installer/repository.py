@@ -19,6 +19,15 @@ class Repository:
     branch: str
 
     @property
+    def cloned_from(self) -> str:
+        """What it was cloned from, which its log still says after the remote is removed."""
+        try:
+            with (self.common_dir / "logs/HEAD").open(errors="replace") as history:
+                return history.readline().partition("\tclone: from ")[2].strip()
+        except OSError:
+            return ""
+
+    @property
     def main_root(self) -> Path:
         """The top of the clone that a worktree was made from."""
         if self.common_dir.name.startswith("."):
@@ -26,13 +35,18 @@ class Repository:
         return self.common_dir if self.common_dir.suffix == ".git" else self.root
 
 
-def find_repository(folder: Path) -> Repository | None:
-    """The nearest repository at or above a folder, which itself need not exist."""
-    for root in (folder, *folder.parents):
+def find_repository(folder: Path, *, climb: bool = True) -> Repository | None:
+    """The nearest repository at or above a folder, which itself need not exist.
+
+    Without `climb`, the folder must be the repository, as in a remote's address.
+    """
+    for root in (folder, *folder.parents) if climb else (folder,):
         git_dir = root / ".git"
         pointer = _read(git_dir)
         if pointer.startswith("gitdir:"):
             git_dir = root / pointer.removeprefix("gitdir:").strip()
+        elif not climb and _read(root / "HEAD"):
+            git_dir = root
         if head := _read(git_dir / "HEAD"):
             common_dir = (git_dir / _read(git_dir / "commondir")).resolve()
             branch = head.partition("ref: refs/heads/")[2]

@@ -6,22 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from hooks_installer.errors import BackscrollError
-
-PRIVATE_FOLDER_MODE = 0o700
-PRIVATE_FILE_MODE = 0o600
+from hooks_installer.inline.files import PRIVATE_FILE_MODE, home_path, make_private_folder
 
 
 def home() -> Path:
     """Where logins, settings and the spool live. It may not exist yet."""
-    return Path(os.environ.get("BACKSCROLL_HOME") or "~/.backscroll").expanduser().absolute()
+    return Path(home_path())
 
 
 def private_folder(path: Path) -> Path:
     """Create a folder, and any missing parents, for the owner alone."""
-    if not path.is_dir():
-        if path.parent != path:
-            private_folder(path.parent)
-        path.mkdir(mode=PRIVATE_FOLDER_MODE, exist_ok=True)
+    make_private_folder(str(path))
     return path
 
 

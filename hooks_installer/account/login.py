@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from hooks_installer.account.home import home, read_json, write_json
 from hooks_installer.errors import BackscrollError
+from hooks_installer.inline.presence import LOGINS_NAME
 from hooks_installer.repository import find_repository, remote_path
 
 DEFAULT_PROFILE = "default"
@@ -33,7 +34,7 @@ class Login:
     @property
     def fingerprint(self) -> str:
         """Names this key in files that must not hold it."""
-        return hashlib.sha256(f"{self.url}\n{self.api_key}".encode()).hexdigest()[:16]
+        return hashlib.sha256(self.api_key.encode()).hexdigest()[:16]
 
 
 def current_login(cwd: str | Path | None = None, remote: str = "") -> Login:
@@ -142,4 +143,4 @@ def _write(logins: list[Login]) -> None:
 
 
 def _logins_file() -> Path:
-    return home() / "logins.json"
+    return home() / LOGINS_NAME

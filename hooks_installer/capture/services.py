@@ -1,0 +1,95 @@
+"""What the rest of the client asks of capture."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hooks_installer.account.login import Login, NotLoggedIn, current_login
+from hooks_installer.capture.catch_up import catch_up
+from hooks_installer.capture.notes import note_path, read_note
+from hooks_installer.capture.recorder import recording
+from hooks_installer.capture.spool import Spool, SpooledSession, spool_for, spools_of
+from hooks_installer.capture.surroundings import Surroundings
+from hooks_installer.clients import with_companions
+from hooks_installer.clients.sources import Json, SessionKey, Source
+from hooks_installer.inline.files import FailuresLogged
+
+if TYPE_CHECKING:
+    from hooks_installer.redaction import Redactor
+
+FLUSH_TIMEOUT_SECONDS = 60
+
+
+def login_for_capture(cwd: str | Path) -> Login | None:
+    """The login that may be sent what happens in a folder; None if nobody may."""
+    if Surroundings([str(cwd)]).is_excluded:
+        return None
+    try:
+        return current_login(cwd)
+    except NotLoggedIn:
+        return None
+
+
+def redactor_for(cwd: str | Path) -> "Redactor":
+    """Knows this person's patterns, and the secrets in this project's .env files."""
+    return Surroundings([str(cwd)]).redactor
+
+
+def cached_policy(login: Login) -> dict[str, Any]:
+    """The organization's wishes for laptops, as of the server's last answer."""
+    return next((spool.account.policy for spool in spools_of(login)), {})
+
+
+def flush_session(login: Login, client: str, source_id: str) -> bool:
+    """Send now all that this machine holds of a session. False if some of it is still waiting."""
+    from hooks_installer.capture.delivery import send_sessions
+
+    root = SessionKey(client, source_id)
+    with FailuresLogged():
+        if note := read_note(note_path(root)):
+            catch_up(note)
+    spools = spools_of(login)
+    for session in spools[0].sessions(root) if spools else ():
+        with FailuresLogged():
+            _read_again(session)
+    sessions = [session for spool in spools for session in spool.waiting(root)]
+    if sessions:
+        send_sessions(login, sessions, FLUSH_TIMEOUT_SECONDS, FLUSH_TIMEOUT_SECONDS)
+    return not any(session.parcels() for session in sessions)
+
+
+def forget_session(login: Login, client: str, source_id: str, agent_id: str = "") -> None:
+    """Drop what is waiting of a session and its sub-agents, and capture no more of them."""
+    key = SessionKey(client, source_id, agent_id)
+    for spool in spools_of(login) or [spool_for(login)]:
+        agents = [] if agent_id else [*spool.sessions(key), *spool.waiting(key)]
+        for session in dict.fromkeys([spool.session(key), *agents]):
+            session.stop()
+
+
+def add_hook_record(cwd: str | Path, key: SessionKey, event: str, payload: Json) -> None:
+    """Add a line to a session's `hooks` stream. It goes up with the session's next hook."""
+    if login := login_for_capture(cwd):
+        spool = spool_for(login)
+        surroundings = _surroundings(spool, [*spool.session(key).load().folders, str(cwd)])
+        with recording(spool, key, surroundings, live=True) as recorder:
+            recorder.add_events([(event, payload)], time.time())
+
+
+def _read_again(session: SpooledSession) -> None:
+    state = session.load()
+    surroundings = _surroundings(session.spool, state.folders)
+    if state.key is None or surroundings.is_excluded:
+        return
+    known = [
+        Source(state.key, Path(track.path), track.stream, track.framing)
+        for track in state.tracks
+        if track.path
+    ]
+    for source in with_companions(known):
+        with recording(session.spool, source.key, surroundings, live=True) as recorder:
+            recorder.read(source)
+
+
+def _surroundings(spool: Spool, folders: list[str]) -> Surroundings:
+    return Surroundings(folders, spool.redaction_patterns)
