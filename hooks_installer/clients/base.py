@@ -33,7 +33,8 @@ class Client(ABC):
     """The events to register, each with its matcher, if any."""
     hooks_file_defaults: Mapping[str, Any] = {}
     mcp_section = "mcpServers"
-    after_install = "Restart it."
+    after_install = ""
+    """What the person must do, besides restarting it."""
     context_moments: tuple[str, ...] = (START, PROMPT)
     context_max_chars = 10_000
     session_variable = ""

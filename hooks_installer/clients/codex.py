@@ -31,7 +31,7 @@ class Codex(Client):
     programs = ("codex",)
     session_variable = "CODEX_SESSION_ID"
     mcp_section = "mcp_servers"
-    after_install = "Restart it, and trust the hooks when it asks: until then it skips them."
+    after_install = "It then asks you to trust the hooks, and skips them until you do."
     hook_events = dict.fromkeys(
         (
             "SessionStart",

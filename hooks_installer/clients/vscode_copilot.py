@@ -40,7 +40,7 @@ class VsCodeCopilot(Client):
     name = "vscode-copilot"
     title = "Copilot in VS Code"
     mcp_section = "servers"
-    after_install = "Reload its window, and trust the MCP server when it asks."
+    after_install = "It then asks you to trust the MCP server."
     context_moments = (START,)
     hook_events = dict.fromkeys(
         ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop"), ""

@@ -1,0 +1,46 @@
+"""The login, the server and its summarizer."""
+
+from collections.abc import Iterator
+
+from hooks_installer.account.api import Api, ApiError, NotAuthenticated
+from hooks_installer.account.login import Login
+from hooks_installer.capture.wire import PROTOCOL
+from hooks_installer.doctor.check import Check
+
+TIMEOUT_SECONDS = 10
+_SCOPES = {"capture": "hooks cannot upload", "read": "searches are refused"}
+
+
+def check_server(login: Login) -> Iterator[Check]:
+    with Api(login, timeout=TIMEOUT_SECONDS) as api:
+        try:
+            me, progress = api.get("me"), api.get("progress")
+        except NotAuthenticated as error:
+            yield Check("login", "fail", str(error))
+            yield Check("server", "ok", f"{login.url} answers.")
+            return
+        except ApiError as error:
+            yield Check("login", "warn", "The key cannot be checked until the server answers.")
+            yield Check("server", "fail", str(error))
+            return
+        yield _login(login, me["email"], me["organization"], me["scopes"])
+        yield _server(login, me["server_version"], me["protocol"], progress["failing"])
+
+
+def _login(login: Login, email: str, organization: str, scopes: list[str]) -> Check:
+    who = f"{email} in {organization}, by the {login.profile} profile."
+    if effects := [effect for scope, effect in _SCOPES.items() if scope not in scopes]:
+        advice = f"With this key {' and '.join(effects)}. Run `backscroll login` for a full one."
+        return Check("login", "warn", f"{who} {advice}")
+    return Check("login", "ok", who)
+
+
+def _server(login: Login, version: str, protocol: int, failing: dict[str, int]) -> Check:
+    if protocol != PROTOCOL:
+        older = "client" if protocol > PROTOCOL else "server"
+        message = f"It speaks protocol {protocol}, and this client {PROTOCOL}. Update the {older}."
+        return Check("server", "fail", message)
+    if failing:
+        message = f"It is failing to {', '.join(failing)} some of your sessions. See its log."
+        return Check("server", "warn", message)
+    return Check("server", "ok", f"{login.url} runs version {version}.")
