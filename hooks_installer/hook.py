@@ -43,8 +43,6 @@ def run(arguments: list[str], payload: bytes) -> None:
     if not call.source_id:
         log(f"A {call.event} hook of {call.client} sent no JSON object with a session id.")
         return
-    for path in call.vanishing_paths():
-        hold_open(path)
     if DETACHED_FLAG in arguments:
         call.records = call.payload.pop(DETACHED_FLAG)
         _capture(call, detached=True)
@@ -84,6 +82,8 @@ def _answer(call: HookCall) -> None:
 
 
 def _fork(call: HookCall) -> None:
+    for path in call.vanishing_paths():
+        hold_open(path)
     detached, signal_detached = os.pipe()
     if os.fork():
         # A client may kill the hook's process group as soon as it exits: see the child leave it.

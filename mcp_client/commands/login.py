@@ -119,9 +119,8 @@ def _key_from_browser(address: str) -> str:
     with Api(Login(address, ""), timeout=LOGIN_TIMEOUT_SECONDS) as api:
         request = api.post("login-requests", {"device_name": socket.gethostname()})
         link = request["verification_url"]
-        say(
-            f"Open {link}\nand confirm the code {request['user_code']}. Or use --key - to paste a key."
-        )
+        say(f"Open {link}\nand confirm the code {request['user_code']}.")
+        say("To paste a key instead, run `backscroll login --key -`.")
         sys.stdout.flush()
         if sys.stdout.isatty() and link.startswith(("http://", "https://")) and _has_desktop():
             webbrowser.open(link)
