@@ -1,0 +1,24 @@
+"""Shortens tool results without hiding what the assistant needs. Pure: hook and replay share it.
+
+It runs between a tool and the model, so nothing here imports `re`, `json`, `typing` or
+`dataclasses`: each costs about as much as starting Python.
+"""
+
+from hooks_installer.compression.engine import MECHANISMS, VERSION, Shortened, compress
+from hooks_installer.compression.markers import find_marker, is_marker
+from hooks_installer.compression.reach import LIVE_CLIENTS, live_kind
+from hooks_installer.compression.result import Result
+from hooks_installer.compression.window import Window
+
+__all__ = [
+    "LIVE_CLIENTS",
+    "MECHANISMS",
+    "VERSION",
+    "Result",
+    "Shortened",
+    "Window",
+    "compress",
+    "find_marker",
+    "is_marker",
+    "live_kind",
+]
