@@ -8,13 +8,15 @@ import os
 import sys
 
 from hooks_installer.inline import presence
-from hooks_installer.inline.call import PROMPT, START, HookCall
+from hooks_installer.inline.call import AFTER_TOOL, COMPACT, PROMPT, START, HookCall, as_json
 from hooks_installer.inline.files import FailuresLogged, hold_open, home_path, log
 from hooks_installer.inline.locks import FileLock
 
 # Modules whose `respond(call)` runs while the assistant waits. Each is imported at its moment.
 RESPONDERS: dict[str, tuple[str, ...]] = {
-    START: ("hooks_installer.inline.outage",),
+    START: ("hooks_installer.inline.outage", "hooks_installer.compressing.responder"),
+    AFTER_TOOL: ("hooks_installer.compressing.responder",),
+    COMPACT: ("hooks_installer.compressing.responder",),
     PROMPT: ("hooks_installer.inline.outage",),
 }
 # Twice the largest record that the server takes.
@@ -76,9 +78,7 @@ def _answer(call: HookCall) -> None:
 
         CLIENTS[call.client].phrase_reply(call)
     if call.reply:
-        import json
-
-        print(json.dumps(call.reply), flush=True)
+        print(as_json(call.reply), flush=True)
 
 
 def _fork(call: HookCall) -> None:

@@ -6,13 +6,20 @@ It runs between a tool and the model, so nothing here imports `re`, `json`, `typ
 
 from hooks_installer.compression.engine import MECHANISMS, VERSION, Shortened, compress
 from hooks_installer.compression.markers import find_marker, is_marker
-from hooks_installer.compression.reach import LIVE_CLIENTS, live_kind
+from hooks_installer.compression.reach import (
+    LIVE_CLIENTS,
+    SPILL_NOTICES,
+    live_kind,
+    may_have_cleared,
+)
 from hooks_installer.compression.result import Result
 from hooks_installer.compression.window import Window
+from hooks_installer.compression.written import written_text
 
 __all__ = [
     "LIVE_CLIENTS",
     "MECHANISMS",
+    "SPILL_NOTICES",
     "VERSION",
     "Result",
     "Shortened",
@@ -21,4 +28,6 @@ __all__ = [
     "find_marker",
     "is_marker",
     "live_kind",
+    "may_have_cleared",
+    "written_text",
 ]

@@ -3,14 +3,17 @@
 # A longer command is a script, whose output is left whole.
 COMMAND_MAX_CHARS = 8000
 
-READ, TEXT, SEARCH, LOG = "read", "text", "search", "log"
+# What a result shows: only files; files or diffs among other things; matching lines; paths; or
+# whatever a program prints.
+READ, TEXT, SEARCH, LISTING, LOG = "read", "text", "search", "listing", "log"
 
 _READERS = frozenset(["cat", "sed", "head", "tail", "nl", "bat", "type", "get-content", "gc"])
 _PRINTERS = _READERS | {
     *("awk", "less", "more", "tac", "cut", "jq", "yq", "xxd", "od", "hexdump", "zcat", "batcat"),
     *("diff", "colordiff", "sort", "uniq", "perl", "pr", "column", "strings", "pdftotext", "man"),
 }
-_SEARCHERS = frozenset(["grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd", "ls", "tree"])
+_SEARCHERS = frozenset(["grep", "egrep", "fgrep", "rg", "ag", "ack"])
+_LISTERS = frozenset(["find", "fd", "ls", "tree"])
 _SILENT = frozenset(["cd", "pushd", "popd", "export", "set", "true", "echo", "printf", "pwd", "wc"])
 _WRAPPERS = frozenset(["sudo", "env", "time", "command", "do", "then", "else", "{", "!", "nice"])
 _SHELLS = frozenset(["sh", "bash", "zsh", "dash", "pwsh", "powershell"])
@@ -22,14 +25,15 @@ _OPENS_A_FILE = ("open(", "read_text", "readFile", "File.read", "getsource")
 
 
 class Intent:
-    """`shows` is READ (only files), TEXT (files or diffs among other things), SEARCH or LOG."""
+    __slots__ = ("first_line", "numbers", "paths", "shows")
 
-    __slots__ = ("first_line", "paths", "shows")
-
-    def __init__(self, shows: str, paths: tuple[str, ...] = (), first_line: int = 0) -> None:
+    def __init__(
+        self, shows: str, paths: tuple[str, ...] = (), first_line: int = 0, numbers: bool = False
+    ) -> None:
         self.shows = shows
         self.paths = paths
         self.first_line = first_line  # 0 where it cannot be told.
+        self.numbers = numbers  # Whether any numbers in the margin are not the file's own text.
 
 
 def intent_of(command: str) -> Intent:
@@ -44,7 +48,7 @@ def intent_of(command: str) -> Intent:
         return Intent(READ, tuple(path for intent in intents for path in intent.paths))
     if kinds & {READ, TEXT}:
         return Intent(TEXT)
-    return Intent(SEARCH if SEARCH in kinds else LOG)
+    return Intent(SEARCH if SEARCH in kinds else LISTING if kinds == {LISTING} else LOG)
 
 
 def _of_pipeline(pipeline: list[list[str]]) -> Intent | None:
@@ -59,7 +63,8 @@ def _of_pipeline(pipeline: list[list[str]]) -> Intent | None:
         paths = _operands(pipeline[0])
         first = [_first_line(stage) for stage in pipeline]
         known = len(paths) == 1 and all(first) and not any(sign in paths[0] for sign in "*?${")
-        return Intent(READ, paths, sum(first) - len(first) + 1 if known else 0)
+        numbers = any(stage[0] == "nl" or stage[:2] == ["cat", "-n"] for stage in pipeline)
+        return Intent(READ, paths, sum(first) - len(first) + 1 if known else 0, numbers)
     # `xargs cat`, `docker exec box cat`, `ssh host 'cat file'`: another program runs the reader.
     handed_on = [*arguments, *(word for stage in filters if stage[0] == "xargs" for word in stage)]
     runs = {word.partition(" ")[0] for word in handed_on}
@@ -73,15 +78,15 @@ def _of_pipeline(pipeline: list[list[str]]) -> Intent | None:
         and "run" not in arguments
     ):
         return Intent(TEXT)
-    if program in _SEARCHERS or (program == "git" and {"grep", "ls-files", "ls-tree"} & runs):
+    if program in _SEARCHERS or runs & {"grep", "rg"}:
         return Intent(SEARCH)
-    return Intent(LOG)
+    return Intent(LISTING if program in _LISTERS or "ls-files" in runs else LOG)
 
 
 def _operands(stage: list[str]) -> tuple[str, ...]:
     words = stage[1 : stage.index(">")] if ">" in stage else stage[1:]
     named = [word for word in words if not word.startswith("-") and not word.lstrip("+").isdigit()]
-    return tuple(named[1:] if stage[0] == "sed" else named)
+    return tuple(path.removeprefix("./") for path in named[stage[0] == "sed" :])
 
 
 def _first_line(stage: list[str]) -> int:

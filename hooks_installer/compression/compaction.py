@@ -2,11 +2,15 @@
 
 from hooks_installer.compression.errors import may_be_error, reports_error
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # About 2,000 tokens.
 LONG_RESULT_CHARS = 8000
 HEAD_CHARS = 1500
 TAIL_CHARS = 2500
-LONG_LINE_CHARS = 1500
+LONG_LINE_CHARS = 3000
 # An error's explanation usually follows it.
 LINES_BEFORE_ERROR = 1
 LINES_AFTER_ERROR = 4
@@ -58,14 +62,16 @@ def without_noise(lines: list[str]) -> list[str]:
     return _without(lines, noise, "passing, progress or repeated lines")
 
 
-def head_errors_and_tail(lines: list[str]) -> list[str]:
+def head_errors_and_tail(lines: list[str], is_error: "Callable[[str], bool]") -> list[str]:
     if sum(map(len, lines)) <= LONG_RESULT_CHARS:
         return lines
-    lines = [_clipped(line) for line in lines]
+    lines = [
+        line if len(line) <= LONG_LINE_CHARS or is_error(line) else _clipped(line) for line in lines
+    ]
     first, last = _fitting(lines, HEAD_CHARS), len(lines) - _fitting(lines[::-1], TAIL_CHARS)
     unwanted = [first <= index < last for index in range(len(lines))]
     for index, line in enumerate(lines):
-        if may_be_error(line):
+        if is_error(line):
             after = min(len(lines), index + LINES_AFTER_ERROR + 1)
             for near in range(max(0, index - LINES_BEFORE_ERROR), after):
                 unwanted[near] = False
@@ -113,7 +119,5 @@ def _fitting(lines: list[str], budget: int) -> int:
 
 
 def _clipped(line: str) -> str:
-    if len(line) <= 2 * LONG_LINE_CHARS or may_be_error(line):
-        return line
-    half = LONG_LINE_CHARS // 2
-    return f"{line[:half]}[{len(line) - 2 * half} characters{OMITTED}{line[-half:]}"
+    kept = LONG_LINE_CHARS // 4
+    return f"{line[:kept]}[{len(line) - 2 * kept} characters{OMITTED}{line[-kept:]}"

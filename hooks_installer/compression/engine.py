@@ -1,6 +1,6 @@
 """Runs the chosen mechanisms over one result, and remembers what the agent is then shown."""
 
-from hooks_installer.compression.commands import LOG, READ, SEARCH
+from hooks_installer.compression.commands import LISTING, LOG, READ, SEARCH
 from hooks_installer.compression.compaction import (
     OMITTED,
     head_errors_and_tail,
@@ -10,7 +10,7 @@ from hooks_installer.compression.compaction import (
 from hooks_installer.compression.errors import may_be_error, reports_error
 from hooks_installer.compression.markers import footer, marker_of
 from hooks_installer.compression.notices import signed, stand_in
-from hooks_installer.compression.page import Page
+from hooks_installer.compression.page import Page, written_source
 from hooks_installer.compression.prefixes import under_headings
 from hooks_installer.compression.repeats import find_runs, same_file
 from hooks_installer.compression.result import Result, weight
@@ -22,6 +22,7 @@ RANGE_CACHE, SHELL_COMPACTION, HASH_DEDUPE = "range_cache", "shell_compaction", 
 MECHANISMS = (RANGE_CACHE, SHELL_COMPACTION, HASH_DEDUPE)
 # Clients show the model far less than this; a larger result passes untouched and unremembered.
 RESULT_MAX_CHARS = 1_000_000
+RESULT_MIN_CHARS = 100
 SAVING_MIN_WEIGHT = 40
 _LOG_FILES = (".log", ".out", ".output")
 
@@ -43,41 +44,46 @@ def compress(
     """None means that the result is shown as it is. Updates `window` either way."""
     if result.kind == "edit":
         window.recent = []  # The same command after an edit is a new question.
-        return None
+        if RESULT_MIN_CHARS <= len(result.written) <= RESULT_MAX_CHARS:
+            window.add(written_source(result))
     restoring = result.kind == "shell" and "recall expand" in result.target
-    if restoring or not result.text.strip() or len(result.text) > RESULT_MAX_CHARS:
+    if restoring or not RESULT_MIN_CHARS <= len(result.text) <= RESULT_MAX_CHARS:
         return None
     page = Page(result)
-    whole = page.as_source()
+    whole = page.as_sources()
     asked = result.target if result.kind in ("read", "shell") and result.target else result.text
     call = fingerprint(f"{page.first_line} {asked}")
     if call in window.recent:
         window.recent = [None if earlier == call else earlier for earlier in window.recent]
     elif shortened := _shorten(page, window, mechanisms):
-        window.add(page.as_source(), call)
+        window.add(*page.as_sources())
+        window.note_result(call)
         return shortened
-    window.add(whole, None)
+    window.add(*whole)
+    window.note_result(None)
     return None
 
 
 def _shorten(page: Page, window: Window, mechanisms: tuple[str, ...]) -> Shortened | None:
     removed: dict[str, int] = {}
     shows = page.intent.shows
-    if SHELL_COMPACTION in mechanisms and shows in (LOG, SEARCH):
+    if SHELL_COMPACTION in mechanisms and shows in (LOG, SEARCH, LISTING):
         lines = list(map(without_colour, page.lines))
         if shows == LOG:
-            lines = head_errors_and_tail(without_noise(lines))
+            lines = head_errors_and_tail(without_noise(lines), may_be_error)
+        elif shows == LISTING:
+            lines = head_errors_and_tail(lines, reports_error)
         if _credit(removed, SHELL_COMPACTION, page.lines, lines):
             page.replace(lines)
     shown = _without_repeats(page, window, mechanisms, removed)
-    if SHELL_COMPACTION in mechanisms and shows == SEARCH:
+    if SHELL_COMPACTION in mechanisms and shows in (SEARCH, LISTING):
         grouped = under_headings(shown)
         shown = grouped if _credit(removed, SHELL_COMPACTION, shown, grouped) else shown
     if not removed:
         return None
     original = page.result.text
     marker = marker_of(original)
-    text = signed(page, shown, footer(marker))
+    text = page.heading + signed(page, shown, footer(marker))
     if weight(original) - weight(text) < SAVING_MIN_WEIGHT or len(text) >= len(original):
         return None
     return Shortened(text, marker, removed)
@@ -113,7 +119,7 @@ def _must_stay(page: Page) -> list[int]:
     lines, intent = page.lines, page.intent
     is_log_file = any(path.endswith(_LOG_FILES) for path in intent.paths)
     if intent.shows == READ and not (page.result.failed or is_log_file):
-        if page.result.kind == "read":
+        if page.result.kind != "shell":
             return list(range(page.numbered or len(lines), len(lines)))  # The client's own notes.
         return [len(lines) - 1] if reports_error(lines[-1]) else []  # A client's exit status.
     is_error = may_be_error if intent.shows == LOG else reports_error

@@ -3,7 +3,7 @@
 from hooks_installer.compression.result import weight
 from hooks_installer.compression.window import Source
 
-RUN_MIN_LINES = 4
+RUN_MIN_LINES = 3
 # In letters and digits. A notice costs about 40, and a gap makes the text harder to follow.
 RUN_MIN_WEIGHT = 110
 # A few very long lines are worth a notice too.

@@ -5,10 +5,10 @@ class Result:
     """`kind` is read, shell, search, edit or other; `target` is a read's path or a command.
 
     `renumbered` means that the client numbers a read's lines after the hook has run, so a line can
-    keep its number only by keeping its place.
+    keep its number only by keeping its place. `written` is the text that an edit's own call holds.
     """
 
-    __slots__ = ("failed", "first_line", "kind", "renumbered", "target", "text")
+    __slots__ = ("failed", "first_line", "kind", "renumbered", "target", "text", "written")
 
     def __init__(
         self,
@@ -19,6 +19,7 @@ class Result:
         failed: bool = False,
         first_line: int = 1,
         renumbered: bool = False,
+        written: str = "",
     ) -> None:
         self.kind = kind
         self.target = target
@@ -26,6 +27,7 @@ class Result:
         self.failed = failed
         self.first_line = first_line
         self.renumbered = renumbered
+        self.written = written
 
 
 def split_number(line: str) -> tuple[int, str]:

@@ -3,8 +3,8 @@
 import marshal
 from zlib import crc32
 
-# About 250,000 tokens. Older results may have been cleared by the client without notice.
-WINDOW_MAX_LINES = 20_000
+# About 400,000 tokens. It bounds the time that a hook spends looking back.
+WINDOW_MAX_LINES = 40_000
 # Calls come in batches, so "straight away" reaches a few results back.
 RECENT_RESULTS = 3
 
@@ -27,9 +27,11 @@ class Window:
     def saved(self) -> bytes:
         return marshal.dumps((self.sources, self.recent))
 
-    def add(self, source: Source, shortened_call: int | None) -> None:
+    def note_result(self, shortened_call: int | None) -> None:
         self.recent = [*self.recent, shortened_call][-RECENT_RESULTS:]
-        self.sources.append(source)
+
+    def add(self, *sources: Source) -> None:
+        self.sources += sources
         excess = sum(len(hashes) for _, _, _, hashes in self.sources) - WINDOW_MAX_LINES
         while excess > 0 and len(self.sources) > 1:
             excess -= len(self.sources.pop(0)[3])

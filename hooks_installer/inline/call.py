@@ -2,7 +2,7 @@
 
 import os
 import time
-from _json import make_scanner
+from _json import encode_basestring_ascii, make_encoder, make_scanner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class HookCall:
     def __init__(self, registered_for: str, event: str, payload: "bytes | dict[str, Any]") -> None:
         self.at = time.time()
         self.event = event
-        self.payload = _parse(payload) if isinstance(payload, bytes) else payload
+        self.payload = parse_json(payload) if isinstance(payload, bytes) else payload
         self.moment = moment_of(event)
         if event == "PreCompress" and self.text("trigger") == "auto":
             self.moment = OTHER  # Gemini CLI sends it before every model call.
@@ -155,7 +155,7 @@ class _JsonOptions:
     parse_int = int
 
 
-def _parse(payload: bytes) -> "dict[str, Any]":
+def parse_json(payload: bytes) -> "dict[str, Any]":
     """Calls the scanner behind `json.loads`: importing `json` would double the hook's time."""
     text = payload.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
@@ -163,3 +163,9 @@ def _parse(payload: bytes) -> "dict[str, Any]":
     except Exception:  # Which error a bad text gives depends on whether `json` is loaded.
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def as_json(value: "dict[str, Any]") -> str:
+    """Calls the encoder behind `json.dumps`, for the same reason."""
+    encode = make_encoder(None, str, encode_basestring_ascii, None, ":", ",", False, False, True)
+    return "".join(encode(value, 0))

@@ -65,8 +65,8 @@ def _is_password(value: str, operator: str, *, quoted: bool, setting: bool, afte
     if quoted:
         label = " " in value and (_ABOUT_SECRETS.search(value) or not value[0].isalnum())
         return not (label or value[0] in ",:)]} " or (value.isalpha() and not value.isascii()))
-    if setting:
-        return True
+    if setting or (operator == "=" and after == ";" and not _ABOUT_SECRETS.search(value)):
+        return True  # A variable of the environment, or a part of a connection string.
     if not value.isascii() and not any(map(str.isdigit, value)):
         return False
     if not value.replace("_", "").isalpha():

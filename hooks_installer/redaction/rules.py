@@ -134,6 +134,14 @@ BUILTIN = (
         rf"""(?:{_QUOTE}[^"]|[^\s"'`\\,;&)}}\](]{{4}})""",
         _is_assigned,
     ),
+    # In a line of settings the value runs to the end, whatever punctuation it holds.
+    Rule(
+        "password",
+        r"""(?m)(?:^|")(?:[-+\d \t→]|export|ENV)*([A-Z_]*(?:PASSWORD|PASSWD|SECRET|_KEY))"""
+        r"""(=)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\]+))\r?$""",
+        r"(?:PASSWORD|PASSWD|SECRET|_KEY)=",
+        _is_assigned,
+    ),
     Rule("password", rf"({_FLAG})( +){_VALUE}", rf"{_FLAG} ", _is_assigned),
     Rule(
         "password",

@@ -41,6 +41,8 @@ def made_up_secrets(seed=0):
         ("X-Api-Key: {}", run(32)),
         ("Cookie: sessionid={}; theme=dark", run(32)),
         ("export DB_PASSWORD={}", run(10) + "!"),
+        ("   7\tSMTP_PASSWORD={}\nSMTP_PORT=25", run(3) + "&);" + run(9)),
+        ("DJANGO_SECRET_KEY={}", run(9) + "7,&" + run(20)),
         ("AWS_SECRET_ACCESS_KEY={}", run(40, base64)),
         ("aws_secret_access_key = {}", run(40, base64)),
         ('password = "{}"', "correct horse " + run(5)),

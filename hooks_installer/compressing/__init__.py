@@ -1,0 +1,1 @@
+"""Compression as it runs in a hook: the setting, each agent's window, and the originals."""
