@@ -163,7 +163,7 @@ def ranking(
     return _draw("ranking", rows=shown)
 
 
-def calendar(counts: Mapping[date, int], last: date, noun: str, weeks: int = 53) -> SafeString:
+def calendar(counts: Mapping[date, int], last: date, noun: str, weeks: int) -> SafeString:
     first = last - timedelta(days=last.weekday() + 7 * (weeks - 1))
     days = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
     values = [counts.get(day, 0) for day in days]

@@ -1,9 +1,9 @@
 """What every page stands on: who is looking, and in which organization."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from django.contrib.auth.views import redirect_to_login
 from django.forms import BaseForm
@@ -12,9 +12,10 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRedirect
 
 from backend.accounts.models import Member
-from backend.common.errors import Forbidden, Problem
+from backend.common.errors import Forbidden, NotFound, Problem
 
 Arguments = ParamSpec("Arguments")
+Found = TypeVar("Found")
 View = Callable[..., HttpResponseBase]
 MemberPage = Callable[Concatenate[HttpRequest, Member, Arguments], HttpResponseBase]
 
@@ -37,6 +38,22 @@ def memberships(request: HttpRequest) -> list[Member]:
 def choose_organization(request: HttpRequest, member: Member) -> None:
     request.session[_CHOSEN] = str(member.organization_id)
     vars(request).pop("memberships", None)
+
+
+def in_any_organization(
+    request: HttpRequest, access: Callable[[Member], Found]
+) -> tuple[Member, Found]:
+    """Follows a link into another of the user's organizations, and switches to that."""
+    current, *others = memberships(request)
+    try:
+        return current, access(current)
+    except NotFound:
+        for member in others:
+            with suppress(NotFound):
+                found = access(member)
+                choose_organization(request, member)
+                return member, found
+        raise
 
 
 def is_fragment(request: HttpRequest) -> bool:

@@ -161,6 +161,6 @@ def pager(context: Context, page: Page[Any] | str | None, name: str = "cursor") 
 
 
 @register.inclusion_tag("dashboard/parts/session_list.html")
-def session_list(sessions: Iterable[Session]) -> dict[str, Any]:
+def session_list(sessions: Iterable[Session], show_owner: bool = True) -> dict[str, Any]:
     """Select `ROW_RELATIONS` first."""
-    return {"sessions": sessions}
+    return {"sessions": sessions, "show_owner": show_owner}

@@ -68,7 +68,7 @@ def test_charts_take_any_values_and_keep_names_as_text(values):
         charts.line(HOSTILE, labels, [series], formats.money),
         charts.sparkline(HOSTILE, series),
         charts.ranking([(HOSTILE, 1), *zip(labels, values, strict=True)]),
-        charts.calendar({date(2020, 1, 1): len(values)}, date(2020, 2, 1), HOSTILE),
+        charts.calendar({date(2020, 1, 1): len(values)}, date(2020, 2, 1), HOSTILE, 26),
     ):
         assert "&lt;script" in chart and "<script" not in chart
 

@@ -88,6 +88,12 @@ document.addEventListener("submit", (event) => {
   dialog.showModal();
 }, true);
 
+on("click", "[data-dialog]", (opener, event) => {
+  event.preventDefault();
+  opener.closest(".menu")?.removeAttribute("open");
+  document.getElementById(opener.dataset.dialog).showModal();
+});
+on("click", "[data-close]", (button) => button.closest("dialog").close());
 on("click", "[data-back]", () => history.back());
 on("click", "[data-href]", (element) => location.assign(element.dataset.href));
 on("click", "dialog", (dialog, event) => event.target === dialog && dialog.close());
@@ -114,7 +120,13 @@ document.addEventListener("pointermove", ({ target, clientX, clientY }) => {
   tip.style.top = `${Math.max(clientY - tip.offsetHeight - 10, 4)}px`;
 });
 
-document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+// Nothing is polled for a tab that nobody is looking at, or once access to it has ended.
+on("htmx:beforeRequest", "[data-poll]", (poller, event) => {
+  const isResting = document.hidden || poller.dataset.poll === "refused";
+  if (event.target === poller && isResting) event.preventDefault();
+});
+document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) => {
+  if ("poll" in target.dataset && xhr.status < 429) target.dataset.poll = "refused";
   const isSentence = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   toast(isSentence ? xhr.responseText : "That did not work. Reload the page and try again.");
 });

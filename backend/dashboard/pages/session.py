@@ -1,0 +1,105 @@
+"""One session: its page, and what can be done with it."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from backend.accounts.models import Member
+from backend.archive.access import access_message, access_session
+from backend.archive.models import Session
+from backend.archive.rows import tokens_of
+from backend.archive.sessions import TITLE_MAX_CHARS, rename_session
+from backend.archive.transfer import transfer_session
+from backend.common.paging import page_of
+from backend.dashboard.context_chart import context_chart
+from backend.dashboard.conversation.page import is_live, respond
+from backend.dashboard.conversation.reader import Reader
+from backend.dashboard.forms import checked
+from backend.dashboard.shell import in_any_organization, page
+
+SUBAGENTS_A_PAGE = 12
+TRANSFER_PROMPT = (
+    "Use Backscroll's transfer_session tool to download session {}. "
+    "Read the file that it returns, then continue that work from where it stopped."
+)
+
+
+class Rename(forms.Form):
+    title = forms.CharField(required=False, max_length=TITLE_MAX_CHARS)
+
+
+def _facts(session: Session) -> dict[str, Any]:
+    """What changes while a session is live."""
+    return {
+        "session": session,
+        "is_live": is_live(session),
+        "duration": session.last_activity_at - session.started_at,
+        "tokens": tokens_of(session, with_subagents=not session.is_subagent),
+        "chart": context_chart(session),
+    }
+
+
+def _surroundings(request: HttpRequest, viewer: Member, session: Session) -> dict[str, Any]:
+    subagents = Session.objects.filter(root=session).exclude(id=session.id)
+    cursor = request.GET.get("subagents", "")
+    originals = Session.objects.visible_to(viewer).roots().exclude(id=session.id)
+    return _facts(session) | {
+        "is_mine": session.owner_id == viewer.id,
+        "transfer_prompt": TRANSFER_PROMPT.format(session.id),
+        "subagents": page_of(subagents, "started_at", "id", cursor=cursor, limit=SUBAGENTS_A_PAGE),
+        "forked_from": session.forked_from
+        and originals.filter(owner=session.owner_id, source_id=session.forked_from).first(),
+    }
+
+
+@page
+def session_page(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
+    viewer, session = in_any_organization(request, lambda each: access_session(each, session_id))
+    return respond(
+        request,
+        session,
+        Reader(viewer),
+        "dashboard/session/page.html",
+        lambda: _surroundings(request, viewer, session),
+    )
+
+
+@page
+def facts(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
+    context = _facts(access_session(viewer, session_id))
+    return render(request, "dashboard/session/refreshed.html", context)
+
+
+@page
+def message(request: HttpRequest, viewer: Member, public_id: str) -> HttpResponse:
+    _, found = in_any_organization(request, lambda each: access_message(each, public_id))
+    query = request.GET.copy()
+    query["at"] = found.public_id
+    return redirect(f"/sessions/{found.session_id}?{query.urlencode()}#{found.public_id}")
+
+
+@require_POST
+@page
+def rename(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
+    session = access_session(viewer, session_id)
+    rename_session(session, checked(Rename(request.POST))["title"], actor=viewer)
+    return redirect("session", session.id)
+
+
+@page
+def download(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponseBase:
+    return transfer_session(viewer, str(session_id)).response()
+
+
+urlpatterns = [
+    path("sessions/<uuid:session_id>", session_page, name="session"),
+    path("sessions/<uuid:session_id>/facts", facts, name="session_facts"),
+    path("sessions/<uuid:session_id>/rename", rename, name="rename_session"),
+    path("sessions/<uuid:session_id>/download", download, name="download_session"),
+    path("messages/<str:public_id>", message, name="message"),
+]

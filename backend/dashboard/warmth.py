@@ -1,0 +1,20 @@
+"""Does at start what would otherwise slow a process's first pages."""
+
+from pathlib import Path
+
+from django.template.loader import get_template
+from django.urls import reverse
+
+from backend.dashboard.conversation.markdown import render_markdown
+
+# Each of the rest costs its first reader a few hundredths of a second.
+COMMON_LANGUAGES = ("python", "javascript", "typescript", "bash", "json", "go", "rust", "yaml")
+
+
+def warm_up() -> None:
+    """Touches no store, so a process starts while they are down."""
+    reverse("home")
+    templates = Path(__file__).with_name("templates")
+    for file in templates.glob("dashboard/**/*.html"):
+        get_template(file.relative_to(templates).as_posix())
+    render_markdown("".join(f"```{language}\nx\n```\n" for language in COMMON_LANGUAGES))

@@ -1,0 +1,85 @@
+import html
+import re
+from datetime import timedelta
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from backend.archive.models import Session
+from backend.common.connect import connect_command
+from backend.dashboard.warmth import warm_up
+from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
+from tests.support.cast import share
+
+
+def test_an_empty_home_says_how_to_connect_and_notices_the_first_session(owner):
+    warm_up()
+    browser = owner.browser()
+    assert connect_command() in html.unescape(browser.get("/").text)
+    assert browser.get("/first-session").status_code == 204
+    owner.upload(ClaudeTranscript().user("Fix the cart"))
+    assert browser.get("/first-session")["HX-Refresh"] == "true"
+    home = browser.get("/").text
+    assert "Fix the cart" in home and "Connect a laptop" not in home
+
+
+def test_lists_show_what_was_shared_and_filter_by_the_address(owner, teammate):
+    shared = owner.upload(ClaudeTranscript().user("Fix the cart"))
+    owner.upload(ClaudeTranscript().user("Private doubts"))
+    hidden = owner.upload(ClaudeTranscript(cwd="/src/skunkworks").user("Private plans"))
+    teammate.upload(CodexTranscript(cwd="/src/docs").user("Write the guide"))
+    share(shared, member=teammate.member)
+    browser = teammate.browser()
+
+    for url in ("/", "/sessions", "/projects", f"/projects/{shared.project_id}"):
+        page = browser.get(url).text
+        assert "acme/shop" in page and "Private " not in page and "skunkworks" not in page
+        assert "2 sessions" not in page
+    assert browser.get(f"/projects/{hidden.project_id}").status_code == 404
+
+    def titles(**query):
+        return set(re.findall("Fix the cart|Write the guide", browser.get("/sessions", query).text))
+
+    assert titles(scope="mine") == titles(client="codex") == {"Write the guide"}
+    assert titles(project="acme/shop", date_to="2026-03-02") == {"Fix the cart"}
+    assert titles(date_from="2026-03-03") == titles(project="acme/skunkworks") == set()
+    assert "Enter a valid date" in browser.get("/sessions", {"date_to": "soon"}).text
+
+
+def test_lists_page_at_a_flat_cost(admin):
+    first = admin.upload(ClaudeTranscript().user("Fix the cart"))
+    browser = admin.browser()
+    urls = ["/", "/sessions", "/projects", f"/projects/{first.project_id}", "/settings/capture"]
+
+    def cost(url):
+        with CaptureQueriesContext(connection) as queries:
+            assert browser.get(url).status_code == 200
+        return len(queries)
+
+    before = list(map(cost, urls))
+    for number in range(35):
+        cwd = f"/src/app{number}" if number % 3 else "/src/shop"
+        admin.upload(ClaudeTranscript(cwd=cwd).user("More"), run=False)
+    assert list(map(cost, urls)) == before
+
+    page = browser.get("/sessions").text
+    rest = browser.get(re.search('rel="next" href="([^"]+)"', page)[1]).text
+    assert len(set(re.findall('href="/sessions/([^"]+)"', page + rest))) == 36
+
+
+def test_capture_health_tells_an_admin_of_formats_but_not_content(admin, owner, teammate, outsider):
+    transcript = ClaudeTranscript().user("Private plans")
+    transcript.rows += [{"type": "hologram", "text": "secret"}, {"type": "words of a person"}]
+    session = owner.upload(transcript)
+    Session.objects.update(uploaded_at=timezone.now() - timedelta(days=30))
+    teammate.upload(ClaudeTranscript().user("Not parsed yet"), run=False)
+
+    page = admin.browser().get("/settings/capture").text
+    states = re.findall(r'title="(\w+)@acme.*?class="badge[^>]*>([\w ]+)<', page, re.S)
+    assert dict(states) == {"owner": "Quiet", "teammate": "Capturing", "admin": "Never connected"}
+    assert "<code>hologram</code>" in page and "<td>Parse</td>" in page
+    for private in ("Private plans", "words of a person", "acme/shop", str(session.id)):
+        assert private not in page
+    assert "hologram" not in outsider.browser().get("/settings/capture").text
+    assert owner.browser().get("/settings/capture").status_code == 403
