@@ -8,7 +8,7 @@ from typing import Any
 from backend.common import jsonio
 from backend.transcripts import recall, spills, tools
 from backend.transcripts.collector import Collector
-from backend.transcripts.decoding import decode
+from backend.transcripts.decoding import PADDING, decode
 from backend.transcripts.model import Entry, FileTouch, Kind, Origin, Records
 from backend.transcripts.state import Call, Stream, remember
 from backend.transcripts.values import Json, mapping, moment, string
@@ -17,6 +17,7 @@ from backend.transcripts.values import Json, mapping, moment, string
 MAX_STREAMS = 16
 MAX_OPEN_CALLS = 128
 MAX_EARLY_RESULTS = 8
+MAX_DOCUMENT_LINES = 1_000_000
 _SPILL_NOTICE = re.compile(
     r"(?:<persisted-output>|Error: result \(|Output too large).{0,300}?"
     r"(?:[Ss]aved to|full output see):? [^\n]{0,500}?[/\\]([\w.-]+\.(?:txt|json))\b",
@@ -73,10 +74,21 @@ class Parser(Collector, ABC):
         remember(self.state.streams, name, self.stream, MAX_STREAMS)
         for number, raw in enumerate(batch.items, batch.first_number):
             self.origin = Origin(batch.stream_id, number)
+            if self.stream.document or (number == 0 and raw.strip(PADDING) == b"{"):
+                raw = self._gather_document(raw)
             self._read_line(raw, readers[batch.stream])
         if bad := self.stream.bad_records:
             worst = self.state.bad_records
             worst[batch.stream] = max(worst.get(batch.stream, 0), bad)
+
+    def _gather_document(self, line: bytes) -> bytes:
+        """An indented document may be sent line by line, if its name ends in .jsonl."""
+        lines = self.stream.document
+        if not lines or (line[:1].isspace() and len(lines) < MAX_DOCUMENT_LINES):
+            lines.append(line)
+            return b""
+        self.stream.document = []
+        return b"\n".join([*lines, line])
 
     def _read_line(self, raw: bytes, read: Callable[[Json], None]) -> None:
         records, lost = decode(raw)

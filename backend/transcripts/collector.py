@@ -7,6 +7,7 @@ from typing import Any
 from backend.common import jsonio
 from backend.common.text import one_line
 from backend.transcripts import diffs, recall
+from backend.transcripts.decoding import PADDING
 from backend.transcripts.model import Entry, Kind, Origin, Parsed, Usage
 from backend.transcripts.prompts import split_prompt
 from backend.transcripts.state import State, Stream
@@ -59,7 +60,7 @@ class Collector:
         )
 
     def checksum(self) -> str:
-        content = self.raw.strip(b"\xef\xbb\xbf \t\r\n")
+        content = self.raw.strip(PADDING)
         return f"{zlib.crc32(content):08x}"
 
     def key_for(self, native_id: object = None) -> str:

@@ -12,6 +12,7 @@ SALVAGE_BUDGET_CHARS = 50_000_000
 # Fields that a record has, and the objects nested in it do not.
 _ENVELOPE = frozenset({"uuid", "sessionId", "timestamp", "payload", "event", "message", "k"})
 _PADDING = "\ufeff\x00 \t\r\n"
+PADDING = _PADDING.encode()
 _strict = msgspec.json.Decoder()
 _lenient = json.JSONDecoder(strict=False)
 
@@ -50,7 +51,7 @@ def _as_text(raw: bytes) -> str:
 
 def _salvage(text: str) -> tuple[list[dict[str, Any]], bool]:
     """Reads objects that follow one another, or that follow a write which was cut short."""
-    records = []
+    records: list[dict[str, Any]] = []
     lost = False
     position = 0
     attempts = max(SALVAGE_BUDGET_CHARS // (len(text) + 1), 4)

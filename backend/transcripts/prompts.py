@@ -9,7 +9,7 @@ _LABELS = {
     "command_output": "local-command-stdout local-command-stderr bash-stdout bash-stderr",
     "notification": "task-notification subagent_notification teammate-message",
     "environment": "environment_context session_context user_info app-context",
-    "instructions": "user_instructions skill rules local-command-caveat",
+    "instructions": "user_instructions skill rules loaded_context local-command-caveat",
     "editor": "ide_opened_file ide_selection ide_diagnostics attached_files",
     "interrupt": "turn_aborted",
 }
@@ -23,7 +23,7 @@ _PREFIXES = {
     "Stop hook feedback:": "hook_context",
 }
 # Clients put these in front of a prompt, in the same block of text.
-_PREAMBLES = frozenset({"reminder", "editor", "hook_context"})
+_PREAMBLES = frozenset({"reminder", "editor", "hook_context", "instructions"})
 MAX_PREAMBLES = 20
 
 

@@ -20,10 +20,10 @@ _BARE_TOOL = re.compile(
 )
 _SERVER = re.compile(r"(?<![a-z])backscroll(?![a-z])", re.IGNORECASE)
 _SCRIPT_CALL = re.compile(r"mcp__\w{0,40}backscroll")
-_ARTIFACT = re.compile(r"backscroll[/\\]+transfers\b", re.IGNORECASE)
+_ARTIFACT = re.compile(r"backscroll[/\\]+transfers\b|mcp-backscroll-", re.IGNORECASE)
 _COMMAND = re.compile(
     r"""(?:^|[;&|(`\n]|-l?c[ ]+["'])[ \t]{0,40}
-    (?:(?:\w+=\S*|env|time|timeout|sudo|exec|command|do|then|uvx?|pipx|poetry|run|tool|xargs
+    (?:(?:\w+=\S{0,200}|env|time|timeout|sudo|exec|command|do|then|uvx?|pipx|poetry|run|tool|xargs
         |-[\w-]+|\d+\w?)[ ]+){0,8}
     ["']?(?:[^\s;&|(`]{0,300}[/\\])?backscroll(?:\.exe)?["']?[ \t]+[-a-z]""",
     re.VERBOSE,

@@ -32,6 +32,7 @@ class Stream(Struct, omit_defaults=True):
     bad_records: int = 0
     unknown_records: dict[str, int] = {}
     compactions_announced: int = 0
+    document: list[bytes] = []  # The lines so far of an indented document.
     notes: dict[str, Any] = {}  # The client module's own; plain JSON.
 
 

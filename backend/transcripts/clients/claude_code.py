@@ -24,6 +24,7 @@ from backend.transcripts.values import (
 
 # Rows of parallel replies interleave, but never this many.
 MAX_OPEN_REPLIES = 8
+MAX_WAITING_TITLES = 32
 _NOISE = names("""progress file-history-snapshot queue-operation last-prompt call-started mode
     tools-used cost-state atis-latch permission-mode bridge-session agent-color agent-setting""")
 _SYSTEM_NOISE = names("stop_hook_summary turn_duration bridge_status")
@@ -58,11 +59,12 @@ class ClaudeCode(Parser):
         if kind in _NOISE or kind.startswith("api-request"):
             return
         if kind in _TITLES:
-            field, source = _TITLES[kind]
-            self.note_title(record.get(field), source)
+            self._title(kind, record)
             return
         self._note_envelope(record)
         key = self.key_for(record.get("uuid"))
+        if titles := self.stream.notes.get("titles"):
+            self.note_title(titles.pop(key, ""), Title.CLIENT)
         entries: list[Entry] = []
         if kind in ("user", "assistant"):
             entries = self._message(key, record)
@@ -89,6 +91,15 @@ class ClaudeCode(Parser):
             self.facts.spawned_by = string(meta.get("toolUseId"))
             self.facts.extra["agent_type"] = string(meta.get("agentType"))
             self.note_title(meta.get("description"), Title.CLIENT)
+
+    def _title(self, kind: str, record: Json) -> None:
+        field, source = _TITLES[kind]
+        title, leaf = string(record.get(field)), if_unique(string(record.get("leafUuid")))
+        if leaf and "session" not in self.stream.notes:
+            # Older versions began a file with other sessions' titles: wait for the row it names.
+            remember(self.stream.notes.setdefault("titles", {}), leaf, title, MAX_WAITING_TITLES)
+        else:
+            self.note_title(title, source)
 
     def _note_envelope(self, record: Json) -> None:
         facts = self.facts

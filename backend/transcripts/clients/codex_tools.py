@@ -5,11 +5,10 @@ from abc import ABC
 
 from backend.transcripts import diffs, tools
 from backend.transcripts.base import Parser
-from backend.transcripts.model import Action, Entry, FileTouch, Kind
+from backend.transcripts.model import Action, Entry, FileTouch, Kind, Tool
 from backend.transcripts.state import Call, remember
 from backend.transcripts.values import (
     Json,
-    first_string,
     integer,
     mapping,
     names,
@@ -114,7 +113,7 @@ class CodexTools(Parser, ABC):
         if result.failed:
             result.files = []
         if kind == "mcp":
-            call.tool.action = Action.MCP
+            call.tool = Tool(call.tool.name, Action.MCP, call.tool.target)
             call.recalled |= "backscroll" in name
         self.pair(result, call)
         if is_nested:
@@ -178,7 +177,7 @@ class CodexTools(Parser, ABC):
         if change.get("type") == "delete":
             return [FileTouch(path, "delete", diff=diffs.replacement(content, ""))]
         diff = string(change.get("unified_diff"))
-        if moved := diffs.resolve(first_string(change, "move_path"), self.stream.cwd):
+        if moved := diffs.resolve(string(change.get("move_path")), self.stream.cwd):
             return [FileTouch(path, "delete"), diffs.edited(moved, diff)]
         return [diffs.edited(path, diff)]
 

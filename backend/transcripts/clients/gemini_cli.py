@@ -27,6 +27,7 @@ MAX_SUMMARY_CHARS = 200_000
 _NOTICES = {"info": "notice", "warning": "notice", "error": "error"}
 _FIELDS = names("id timestamp type content thoughts tokens model toolCalls")
 _WORKSPACE = re.compile(r"Workspace Directories:\*\*\n +- (.+)|working in the directory: (.+)")
+_SLASH_COMMAND = re.compile(r"/[a-z-]+")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
 
 
@@ -67,7 +68,7 @@ class GeminiCli(Parser):
             summary_key, summary = notes.pop("summary")
             self.add(summary_key, Kind.COMPACTION, summary)
             notes["rewritten_at"] = now or -1
-        elif kind == "gemini":
+        elif kind in ("gemini", "model"):
             self.copied = self.copied and "tokens" not in message
             notes.pop("summary", None)
             self._reply(key, "".join(texts), message)
@@ -85,7 +86,10 @@ class GeminiCli(Parser):
                 self.note_folder(folder[1] or folder[2])
             part_key = f"{key}:{index}" if index else key
             prompt, tag, injected = text.partition("<hook_context>")
-            self.say(part_key, Kind.USER, prompt)
+            if _SLASH_COMMAND.fullmatch(prompt):
+                self.say(part_key, Kind.CONTEXT, prompt, "command")
+            else:
+                self.say(part_key, Kind.USER, prompt)
             self.say(f"{part_key}:hook", Kind.CONTEXT, tag + injected, "hook_context")
         if len(texts) == 1 and len(texts[0]) <= MAX_SUMMARY_CHARS:
             self.stream.notes["summary"] = (key, texts[0])
