@@ -31,6 +31,9 @@ class Organization(models.Model):
     # Tells laptops to compare cursors, as the server may have lost what they last sent.
     restored_at = models.DateTimeField(null=True)
     is_sample = models.BooleanField(default=False)  # The demo's made-up team.
+    erased_at = models.DateTimeField(null=True)  # Set until its sessions are gone.
+    encrypt_sessions = models.BooleanField(default=False)
+    retention_days = models.IntegerField(null=True)
     redaction_patterns = models.JSONField(default=list)
     allow_team_sharing = models.BooleanField(default=True)
     allow_organization_sharing = models.BooleanField(default=True)

@@ -53,6 +53,7 @@ def put(session: Session, data: bytes) -> Blob:
         organization_id=session.organization_id,
         session=session,
         path=path,
+        key_id=session.key_id,
         stored_bytes=len(sealed),
     )
 

@@ -19,7 +19,7 @@ VERSION = 1
 COMPRESSED, ENCRYPTED = 1, 2
 # Below this, zstd's frame costs more than it saves.
 COMPRESS_FROM_BYTES = 160
-_KEY_END, _NONCE_END = 18, 30
+HEADER_BYTES, _NONCE_END = 18, 30
 
 
 class _Zstd(threading.local):
@@ -47,6 +47,10 @@ def seal(data: bytes, key_id: UUID | None) -> bytes:
     return header + nonce + _cipher(key_id).encrypt(nonce, data, header)
 
 
+def key_of(sealed: bytes | memoryview) -> UUID | None:
+    return UUID(bytes=bytes(sealed[2:HEADER_BYTES])) if sealed[1] & ENCRYPTED else None
+
+
 def unseal(sealed: bytes | memoryview) -> bytes:
     """An empty value opens as empty, so that sealed columns need no other default."""
     if not sealed:
@@ -55,9 +59,9 @@ def unseal(sealed: bytes | memoryview) -> bytes:
     if view[0] != VERSION:
         raise ValueError(f"Stored format {view[0]} is newer than this server. Update the server.")
     data: bytes | memoryview = view[2:]
-    if view[1] & ENCRYPTED:
-        cipher = _cipher(UUID(bytes=bytes(view[2:_KEY_END])))
-        data = cipher.decrypt(view[_KEY_END:_NONCE_END], view[_NONCE_END:], view[:_KEY_END])
+    if key_id := key_of(view):
+        nonce, header = view[HEADER_BYTES:_NONCE_END], view[:HEADER_BYTES]
+        data = _cipher(key_id).decrypt(nonce, view[_NONCE_END:], header)
     return _zstd.decompress(data) if view[1] & COMPRESSED else bytes(data)
 
 

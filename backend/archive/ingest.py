@@ -9,9 +9,11 @@ from django.utils import timezone
 
 from backend.accounts.models import Member, Organization
 from backend.archive import blobs, codec, work
+from backend.archive.encryption import encrypt
 from backend.archive.models import Blob, Segment, Session, Stream
 from backend.archive.parse import PARSE
 from backend.archive.projects import identify
+from backend.archive.quota import check_quota
 from backend.archive.sessions import open_session
 from backend.archive.upload_format import Header, SegmentHeader, Upload
 from backend.common import jsonio
@@ -45,9 +47,14 @@ def redactor_for(organization: Organization) -> Redactor:
 def ingest(owner: Member, upload: Upload) -> Receipt:
     header, redactor = upload.header, redactor_for(owner.organization)
     labels = jsonio.loads(redactor.records(jsonio.dumps(header.labels))[0])
+    check_quota(owner.organization, sum(map(len, upload.contents)))
     session = open_session(
         owner, header.client, header.source_id, header.agent_id, identify(labels)
     )
+    if header.encrypt and session.key_id is None:
+        with transaction.atomic():
+            encrypt(session.root)
+        session.refresh_from_db()
     streams = _streams(session, header)
     cursors = {name: stream.cursor for name, stream in streams.items()}
     pieces, redactions = [], 0

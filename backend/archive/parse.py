@@ -1,6 +1,5 @@
 """The first stage: runs the parser over the segments that it has not seen."""
 
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
@@ -15,7 +14,7 @@ from backend.archive.projects import identify, project_for
 from backend.archive.sessions import TITLE_MAX_CHARS, file_under
 from backend.common import jsonio
 from backend.common.text import one_line
-from backend.transcripts import parsing
+from backend.transcripts import normalized, parsing
 from backend.transcripts.model import Facts, Records
 
 STEP_SEGMENTS = 500
@@ -33,7 +32,8 @@ def parse_step(job: work.Job) -> None:
     segments, more = _next_segments(session, state)
     if not segments and not job.from_start:
         return
-    parsed = parsing.parse(
+    parser = normalized if session.client.startswith(normalized.CLIENT_PREFIX) else parsing
+    parsed = parser.parse(
         session.client,
         codec.unseal(state.sealed_state) or None,
         _batches(segments),
@@ -53,8 +53,7 @@ def parse_step(job: work.Job) -> None:
         state.save()
         session.save(update_fields=_PARSED_FIELDS)
         _place(session, parsed.facts)
-        followers = [stage for stage in work.STAGES.values() if stage.follows_parsing]
-        work.owe(session, *followers, live=job.work.live)
+        work.owe(session, *work.followers(), live=job.work.live)
         writer.settle_copies()
     if more:
         job.again()
@@ -130,7 +129,6 @@ def _place(session: Session, facts: Facts) -> None:
 
 # More than this is left to the workers, to spare the web process's memory.
 INLINE_MAX_BYTES = 2 * 2**20
-CATCH_UP_SECONDS = 20
 
 
 def unparsed(sessions: QuerySet[Session]) -> QuerySet[Segment]:
@@ -142,13 +140,8 @@ def unparsed(sessions: QuerySet[Session]) -> QuerySet[Segment]:
 
 def catch_up(sessions: QuerySet[Session]) -> None:
     """Parses what has just been uploaded, for a reader who needs the turn in progress."""
-    deadline = time.monotonic() + CATCH_UP_SECONDS
-    owed = work.owed().filter(session__in=sessions, stage=PARSE.name, error="")
-    while time.monotonic() < deadline and owed.exists():
-        size = unparsed(sessions).aggregate(bytes=Sum("size"))["bytes"] or 0
-        ready = work.ready().filter(id__in=owed.values("id"))
-        if size <= INLINE_MAX_BYTES and (job := work.claim(ready)):
-            job.run()
-        else:
-            ready.filter(live=False).update(live=True)
-            time.sleep(0.1)
+
+    def is_small() -> bool:
+        return (unparsed(sessions).aggregate(bytes=Sum("size"))["bytes"] or 0) <= INLINE_MAX_BYTES
+
+    work.run_here(PARSE, sessions, is_small)

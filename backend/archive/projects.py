@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 
 from backend.accounts.models import Member
 from backend.archive.models import Project, Session
-from backend.common.errors import NotFound
+from backend.common.errors import Conflict, NotFound
 from backend.common.text import one_line, storable
 from backend.transcripts.model import Facts
 
@@ -101,6 +101,18 @@ def access_projects(viewer: Member, name: str) -> list[Project]:
             code="project_not_found",
         )
     return found
+
+
+def project_to_manage(actor: Member, name: str) -> Project:
+    """Exactly one. An admin may also name in full a project whose sessions they cannot read."""
+    named = Project.objects.filter(organization=actor.organization_id, name=storable(name))
+    found = (actor.is_admin and list(named.filter(merged_into=None))) or access_projects(
+        actor, name
+    )
+    if len(found) > 1:
+        names = ", ".join(project.name for project in found[:5])
+        raise Conflict(f"Several projects match; give one of: {names}.", code="ambiguous_project")
+    return found[0]
 
 
 def project_at(viewer: Member, labels: Mapping[str, Any]) -> Project | None:

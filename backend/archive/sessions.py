@@ -7,9 +7,10 @@ from django.db import transaction
 from backend.accounts.models import Member
 from backend.archive import codec
 from backend.archive.access import require_owner
+from backend.archive.encryption import encrypt
 from backend.archive.models import Project, Session, Tombstone
+from backend.archive.models.sessions import lock_name
 from backend.archive.projects import Identity, project_for
-from backend.common.database import lock_until_commit
 from backend.common.errors import Gone
 from backend.common.text import one_line
 
@@ -21,12 +22,12 @@ def open_session(
 ) -> Session:
     """Finds or creates it; for a sub-agent that arrives first, its root too."""
     name = {"owner": owner, "client": client, "source_id": source_id}
-    existing = Session.objects.filter(**name, agent_id=agent_id)
+    existing = Session.objects.filter(**name, agent_id=agent_id, is_erased=False)
     if found := list(existing):
         return found[0]
     with transaction.atomic():
         # Erasure takes the same lock, so that a session cannot come back beside its tombstone.
-        lock_until_commit("session", owner.id, client, source_id)
+        lock_name(owner.id, client, source_id)
         if session := existing.first():
             return session
         if Tombstone.objects.filter(**name).exists():
@@ -39,6 +40,8 @@ def open_session(
         else:
             session.root_id = session.id
         session.save(force_insert=True)
+        if owner.organization.encrypt_sessions and not agent_id:
+            encrypt(session)
         if identity and not agent_id:
             file_under(session, project_for(owner.organization_id, identity))
         return session
@@ -48,6 +51,8 @@ def file_under(root: Session, project: Project) -> None:
     """Called once, when a root session's project becomes known: at upload, else at parsing."""
     root.project = project
     Session.objects.filter(root=root).update(project=project)
+    if project.is_encrypted:
+        encrypt(root)
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from backend.archive import blobs
@@ -32,10 +32,20 @@ def collect_orphans(age: timedelta = ORPHAN_AGE) -> int:
     return collected
 
 
+def sweep_folder(session: Session) -> None:
+    """Deletes at once the objects of a session that no row names."""
+    named = Blob.objects.filter(session=session).values_list("path", flat=True)
+    if strays := {path for path, _ in blobs.listing(blobs.folder_of(session))} - set(named):
+        # One may belong to an upload in flight, which must now fail rather than name it.
+        Session.objects.filter(id=session.id).update(epoch=F("epoch") + 1)
+        blobs.delete(strays - set(named.all()))
+
+
 def sessions_to_pack() -> QuerySet[Session]:
     quiet = timezone.now() - PACK_WHEN_QUIET_FOR
     return (
         Session.objects.filter(
+            is_erased=False,
             uploaded_at__range=(quiet - timedelta(days=7), quiet),
             blob_set__stored_bytes__lt=SMALL_BLOB_BYTES,
         )

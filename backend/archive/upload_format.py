@@ -12,6 +12,7 @@ from backend.accounts.policy import PROTOCOL
 from backend.archive.models.sessions import SOURCE_ID_MAX_CHARS
 from backend.common import jsonio
 from backend.common.errors import Problem, TooLarge
+from backend.transcripts.normalized import CLIENT_PREFIX
 from backend.transcripts.parsing import CLIENTS
 
 # Twice the longest line that an assistant has been seen to write.
@@ -45,11 +46,12 @@ class SegmentHeader(Struct):
 
 
 class Header(Struct):
-    client: Name
+    client: Annotated[str, Meta(max_length=40, pattern=_PRINTABLE)]
     source_id: SourceId
     device: Name
     agent_id: SourceId = ""
     live: bool = False
+    encrypt: bool = False
     redactions: Annotated[int, Meta(ge=0, le=2**31)] = 0
     labels: dict[str, Any] = {}
     segments: Annotated[list[SegmentHeader], Meta(max_length=SEGMENTS_MAX)] = []
@@ -80,7 +82,13 @@ def _read_header(line: bytes) -> Header:
     if len(line) >= HEADER_MAX_BYTES:
         raise TooLarge("The upload's header is longer than 1 MiB.", code="upload_too_large")
     try:
-        fields = jsonio.loads(line)
+        return check_header(jsonio.loads(line))
+    except ValueError as error:
+        raise BadUpload(f"The upload's header is not JSON: {error}") from None
+
+
+def check_header(fields: Any) -> Header:
+    try:
         protocol = msgspec.convert(fields, dict[str, Any]).get("protocol")
         if isinstance(protocol, int) and protocol != PROTOCOL:
             raise UnsupportedProtocol(
@@ -91,7 +99,7 @@ def _read_header(line: bytes) -> Header:
         labels_size = len(jsonio.dumps(header.labels))
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadUpload(f"The upload's header is wrong: {error}") from None
-    if header.client not in CLIENTS:
+    if header.client not in CLIENTS and not header.client.startswith(CLIENT_PREFIX):
         raise UnsupportedProtocol(f"This server does not know {header.client}. Update the server.")
     if not header.source_id or labels_size > LABELS_MAX_BYTES:
         raise BadUpload("An upload needs a source_id, and its labels must fit in 64 KiB.")

@@ -5,6 +5,7 @@ without a transaction and writes inside `job.commit()`.
 """
 
 import logging
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ QUEUES: tuple[Queue, ...] = ("pipeline", "slow", "models")
 # A step is short, so that a live turn never waits long behind a backfill.
 STEP_BYTES = 4 * 2**20
 RETRY_MAX_SECONDS = 3600
+# How long a request works or waits before it leaves the rest to the workers.
+RUN_HERE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,10 @@ STAGES: dict[str, Stage] = {}
 def register(stage: Stage) -> Stage:
     STAGES[stage.name] = stage
     return stage
+
+
+def followers() -> list[Stage]:
+    return [stage for stage in STAGES.values() if stage.follows_parsing]
 
 
 class Superseded(Exception):
@@ -206,3 +213,18 @@ def claim(candidates: QuerySet[Work]) -> Job | None:
     work.attempts += 1
     work.save(update_fields=["lease", "leased_until", "attempts"])
     return Job(work)
+
+
+def run_here(
+    stage: Stage, sessions: QuerySet[Session], may_run: Callable[[], bool] = lambda: True
+) -> None:
+    """For a caller who needs the result now: does the work, or waits for the worker that has it."""
+    deadline = time.monotonic() + RUN_HERE_SECONDS
+    waiting = owed().filter(session__in=sessions.values("id"), stage=stage.name, error="")
+    while time.monotonic() < deadline and waiting.exists():
+        free = ready().filter(id__in=waiting.values("id"))
+        if may_run() and (job := claim(free)):
+            job.run()
+        else:
+            free.filter(live=False).update(live=True)
+            time.sleep(0.1)

@@ -16,5 +16,6 @@ app.autodiscover_tasks()
 app.conf.beat_schedule = {
     "sweep": _every(3, "backend.pipeline.tasks.sweep", "pipeline"),
     "refresh": _every(600, "backend.pipeline.tasks.refresh_outdated"),
+    "policies": _every(60, "backend.pipeline.tasks.apply_policies"),
     "tidy": _every(3600, "backend.pipeline.tasks.tidy_blobs"),
 }

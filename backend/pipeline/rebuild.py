@@ -15,7 +15,8 @@ def reindex(sessions: QuerySet[Session]) -> int:
     count = 0
     for session_id in sessions.values_list("id", flat=True):
         with transaction.atomic():
-            for session in Session.objects.select_for_update(no_key=True).filter(id=session_id):
+            kept = Session.objects.filter(id=session_id, is_erased=False)
+            for session in kept.select_for_update(no_key=True):
                 work.restart(session, PARSE)
                 count += 1
     return count
@@ -27,7 +28,7 @@ def refresh_outdated() -> None:
         if stage.follows_parsing or stage is PARSE:
             rows = Work.objects.filter(stage=stage.name)
             settled = rows.filter(version=stage.version()) | rows.filter(due_at__isnull=False)
-            outdated = Session.objects.filter(revision__gt=0).exclude(
+            outdated = Session.objects.filter(revision__gt=0, is_erased=False).exclude(
                 id__in=settled.values("session")
             )
             for session in outdated.order_by("-last_activity_at")[:REFRESH_SESSIONS_A_STAGE]:

@@ -4,7 +4,7 @@ from celery import shared_task
 from celery.signals import task_prerun
 from django.db import close_old_connections, connection
 
-from backend.archive import tidying, work
+from backend.archive import encryption, erasure, retention, tidying, work
 from backend.pipeline import rebuild, runner
 
 DRAIN_SECONDS = 2
@@ -41,3 +41,10 @@ def tidy_blobs() -> None:
     for session in tidying.sessions_to_pack()[:PACK_SESSIONS_AN_HOUR]:
         tidying.pack(session)
     tidying.collect_orphans()
+
+
+@shared_task
+def apply_policies() -> None:
+    retention.apply_retention()
+    erasure.finish_erasing_organizations()
+    encryption.enforce_policies()

@@ -7,14 +7,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.api.access import MemberView
+from backend.accounts.models import KeyScope
 from backend.archive.access import access_session, note_read
+from backend.archive.erasure import erase_session
+from backend.archive.importing import import_session
 from backend.archive.messages import BATCH_BYTES
 from backend.archive.models import Message
-from backend.archive.rows import SessionRow, session_row
+from backend.archive.rows import SessionRow, session_link, session_row
 from backend.archive.sessions import TITLE_MAX_CHARS, rename_session
 from backend.archive.transfer import transfer_session
+from backend.archive.upload_format import UPLOAD_MAX_BYTES
+from backend.common import jsonio
+from backend.common.errors import Problem
 from backend.common.paging import PageQuery, encode_cursor, page_of
-from backend.common.rest import Input, documented
+from backend.common.rest import Input, declared_length, documented
 
 
 class TransferQuery(Input):
@@ -96,3 +102,39 @@ class TitleView(MemberView):
         session = access_session(self.viewer, session_id)
         rename_session(session, Rename.check(request.data)["title"], actor=self.viewer)
         return Response(session_row(session))
+
+
+class Imported(TypedDict):
+    session_id: UUID
+    link: str
+    created: bool
+
+
+class ImportsSessions(MemberView):
+    """POST of the list of sessions, whose GET belongs to search."""
+
+    def scopes_needed(self) -> tuple[KeyScope, ...]:
+        return (KeyScope.CAPTURE,) if self.request.method == "POST" else super().scopes_needed()
+
+    @documented(returns=Imported, body={"application/json": {"type": "object"}})
+    def post(self, request: Request) -> Response:
+        """Stores another tool's session; a repeat is harmless. See docs/data.md."""
+        length = declared_length(request, UPLOAD_MAX_BYTES)
+        try:
+            document = jsonio.loads(request.read(length))
+        except ValueError as error:
+            raise Problem(f"The body is not valid JSON: {error}", code="bad_json") from None
+        session, created = import_session(self.viewer, document)
+        return Response(
+            Imported(session_id=session.id, link=session_link(session.id), created=created)
+        )
+
+
+class ErasesSession(MemberView):
+    """DELETE of one session, whose GET belongs to search."""
+
+    @documented(status=204)
+    def delete(self, request: Request, session_id: str) -> Response:
+        """Erases a session for good. Later uploads of it are refused."""
+        erase_session(access_session(self.viewer, session_id), actor=self.viewer)
+        return Response(status=204)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from backend.archive.api import sessions, uploads
+from backend.archive.api import data, sessions, uploads
 
 urlpatterns = [
     path("uploads", uploads.UploadsView.as_view()),
@@ -10,4 +10,15 @@ urlpatterns = [
     path("sessions/<str:session_id>/messages", sessions.MessagesView.as_view()),
     path("sessions/<str:session_id>/title", sessions.TitleView.as_view()),
     path("sessions/<str:session_id>/transfer", sessions.TransferView.as_view()),
+    path("sessions/<str:session_id>/encryption", data.SessionEncryptionView.as_view()),
+    path("encryption", data.EncryptionView.as_view()),
+    path("encryption/rotate", data.RotationView.as_view()),
+    path("retention", data.RetentionView.as_view()),
+    path("storage", data.StorageView.as_view()),
+    path("erase/project", data.ProjectErasureView.as_view()),
+    path("erase/member", data.MemberErasureView.as_view()),
+    path("erase/organization", data.OrganizationErasureView.as_view()),
+    path("scrub", data.ScrubView.as_view()),
+    path("export", data.ExportView.as_view()),
+    path("import", data.ImportView.as_view()),
 ]

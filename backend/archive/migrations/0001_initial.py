@@ -19,6 +19,7 @@ class Migration(migrations.Migration):
             name="DataKey",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("root_id", models.UUIDField(db_index=True)),
                 ("wrapped", models.BinaryField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -37,6 +38,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("identity", models.CharField(max_length=64)),
                 ("name", models.CharField(max_length=300)),
+                ("is_encrypted", models.BooleanField(default=False)),
                 (
                     "merged_into",
                     models.ForeignKey(
@@ -66,6 +68,7 @@ class Migration(migrations.Migration):
                 ("forked_from", models.CharField(blank=True, max_length=200)),
                 ("revision", models.IntegerField(default=0)),
                 ("epoch", models.IntegerField(default=0)),
+                ("is_erased", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("uploaded_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -281,6 +284,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("path", models.CharField(max_length=200, unique=True)),
+                ("key_id", models.UUIDField(null=True)),
                 ("stored_bytes", models.BigIntegerField()),
                 (
                     "organization",

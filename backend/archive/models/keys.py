@@ -11,5 +11,6 @@ class DataKey(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="+")
+    root_id = models.UUIDField(db_index=True)  # The session that it was made for.
     wrapped = models.BinaryField()
     created_at = models.DateTimeField(default=timezone.now)

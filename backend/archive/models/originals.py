@@ -8,6 +8,7 @@ class Blob(Derived):
     """One sealed object in S3, which holds segments of one session."""
 
     path = models.CharField(max_length=200, unique=True)
+    key_id = models.UUIDField(null=True)
     stored_bytes = models.BigIntegerField()
 
 

@@ -9,6 +9,7 @@ from backend.archive import codec
 from backend.archive.models.fields import SealedField
 from backend.archive.models.keys import DataKey
 from backend.common import jsonio
+from backend.common.database import lock_until_commit
 from backend.transcripts.model import Facts
 
 SOURCE_ID_MAX_CHARS = 200
@@ -21,6 +22,7 @@ class Project(models.Model):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="+")
     identity = models.CharField(max_length=64)
     name = models.CharField(max_length=300)
+    is_encrypted = models.BooleanField(default=False)
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -30,12 +32,16 @@ class Project(models.Model):
         return self.name
 
 
+def lock_name(owner_id: uuid.UUID, client: str, source_id: str) -> None:
+    lock_until_commit("session", owner_id, client, source_id)
+
+
 class SessionQuerySet(models.QuerySet["Session"]):
     def visible_to(self, viewer: Member, scope: str | None = None) -> Self:
         """Every read starts here. `scope` is mine, team or org; by default the widest."""
         from backend.archive.visibility import readable_by  # It imports these models.
 
-        return self.filter(readable_by(viewer, scope))
+        return self.filter(readable_by(viewer, scope), is_erased=False)
 
     def roots(self) -> Self:
         return self.filter(agent_id="")
@@ -57,6 +63,7 @@ class Session(models.Model):
 
     revision = models.IntegerField(default=0)  # Rises whenever the messages or facts change.
     epoch = models.IntegerField(default=0)  # Raised to void all work in flight.
+    is_erased = models.BooleanField(default=False)  # Until its rows and objects are gone.
     created_at = models.DateTimeField(default=timezone.now)
     uploaded_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(default=timezone.now)
@@ -93,6 +100,13 @@ class Session(models.Model):
         """Locks the row until commit. False if it was erased or rewritten since it was read."""
         same = Session.objects.filter(id=self.id, epoch=self.epoch)
         return bool(same.select_for_update(no_key=True).values_list("id"))
+
+    def lock_family(self) -> list["Session"]:
+        """Locks a root and its sub-agents, and keeps new ones out. Root first; none if erased."""
+        lock_name(self.owner_id, self.client, self.source_id)
+        family = Session.objects.filter(root=self.id, is_erased=False)
+        # A sub-agent's parse locks its own row, then its root's.
+        return list(family.select_for_update(no_key=True).order_by("-agent_id"))[::-1]
 
     @property
     def is_subagent(self) -> bool:

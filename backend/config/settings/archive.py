@@ -15,6 +15,15 @@ def _key(value: str) -> bytes:
 
 
 MASTER_KEY = env.read("BACKSCROLL_MASTER_KEY", None, "Wraps the keys of encrypted sessions.", _key)
+FORMER_MASTER_KEY = env.read(
+    "BACKSCROLL_FORMER_MASTER_KEY",
+    "",
+    "When changing the master key: the old one, for one start.",
+    lambda value: _key(value) if value else b"",
+)
+STORAGE_QUOTA_BYTES = env.number(
+    "BACKSCROLL_STORAGE_QUOTA_BYTES", 2**40, "Originals that one organization may store.", least=1
+)
 SESSION_TRANSFER_MAX_BYTES = env.number(
     "SESSION_TRANSFER_MAX_BYTES", 100 * 2**20, "The largest transfer artifact.", least=1
 )

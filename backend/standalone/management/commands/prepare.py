@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from backend.accounts.models import Member, Role
 from backend.accounts.people import add_member
 from backend.accounts.signin import one_time_link
+from backend.archive.encryption import check_master_key
 from backend.common.connect import connect_command
 from backend.standalone import preflight
 
@@ -24,6 +25,7 @@ class Command(BaseCommand):
         preflight.require_stores(stores, wait)
         with preflight.alone():
             preflight.migrate()
+            check_master_key()
             if admin:
                 self._welcome(admin, org)
 
