@@ -12,7 +12,7 @@ from typing import Any
 from uuid import UUID
 
 from hooks_installer.account.api import Api
-from hooks_installer.account.home import PRIVATE_FOLDER_MODE, home, private_folder
+from hooks_installer.account.home import home, private_folder
 from hooks_installer.errors import BackscrollError
 from mcp_client.toolkit import session_path
 
@@ -81,7 +81,7 @@ def _setting(name: str, default: int, *, least: int) -> int:
 
 def _transfers_folder() -> Path:
     folder = private_folder(home() / "transfers")
-    folder.chmod(PRIVATE_FOLDER_MODE)
+    folder.chmod(0o700)  # Even if something else made it.
     return folder
 
 

@@ -1,7 +1,6 @@
 """Brings the server up to date with this machine before a session is read whole."""
 
 from hooks_installer.account.api import NotFound
-from hooks_installer.errors import BackscrollError
 from mcp_client.toolkit import Caller, session_path
 
 
@@ -15,9 +14,7 @@ def send_what_is_held(caller: Caller, session_id: str) -> str | None:
         names = [(known["client"], known["source_id"])] if known["is_mine"] else []
     except NotFound:  # It may be the client's own id of a session that has not gone up yet.
         names = [(client, session_id) for client in CLIENTS]
-    try:
-        for client, source_id in names:
-            flush_session(caller.api.login, client, source_id)
-    except (BackscrollError, OSError) as error:
-        return f"This machine holds more of the session, but could not send it: {error}"
-    return None
+    sent = [flush_session(caller.api.login, client, source_id) for client, source_id in names]
+    if all(sent):
+        return None
+    return "This machine holds more of the session, and could not send it. See lcm_doctor."
