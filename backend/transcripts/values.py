@@ -33,6 +33,11 @@ def mappings(value: object) -> list[Json]:
 
 
 def integer(value: object) -> int | None:
+    # Gateways write whole numbers as 5.0 or "5".
+    if (isinstance(value, float) and value.is_integer()) or (
+        isinstance(value, str) and value.isdecimal() and len(value) < 20
+    ):
+        value = int(value)
     return value if type(value) is int and abs(value) <= MAX_COUNT else None
 
 

@@ -93,3 +93,7 @@ def test_a_sub_agent_learns_which_call_made_it():
     session.send({"toolUseId": "toolu_1", "description": "Tax"}, stream="side/agent-a.meta.json")
     assert (session.facts.spawned_by, session.facts.title) == ("toolu_1", "Tax")
     assert [(e.kind, e.agent) for e in session.entries] == [("user", "")]
+
+
+def test_counts_may_be_written_as_text_or_with_a_point():
+    assert session_of(ClaudeTranscript().assistant("a", "10", 150.0)).tokens == (10, 150)
