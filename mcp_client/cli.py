@@ -32,10 +32,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console can show every script.
     try:
-        build_app()(arguments, prog_name="backscroll")
+        build_app()(
+            _with_implied_values(sys.argv[1:] if arguments is None else arguments),
+            prog_name="backscroll",
+        )
     except (BackscrollError, OSError) as error:
         warn(f"backscroll: {error}")
         raise SystemExit(1) from error
+
+
+def _with_implied_values(arguments: Sequence[str]) -> list[str]:
+    """Typer has no option whose value may be left out, which `install --compress` needs."""
+    words = list(arguments)
+    for index, (word, following) in enumerate(zip(words, [*words[1:], "-"], strict=False)):
+        if words[0] == "install" and word == "--compress" and following.startswith("-"):
+            words[index] = "--compress=on"
+    return words
 
 
 def install_main() -> None:

@@ -1,7 +1,7 @@
 """`backscroll install` and `uninstall`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,6 +19,10 @@ ClientNames = Annotated[
 ProjectFlag = Annotated[
     bool, typer.Option("--project", help="In this repository's files, instead of the user's.")
 ]
+CompressOption = Annotated[
+    Literal["on", "shadow", "off"] | None,
+    typer.Option(help="Shorten tool results; shadow only measures. Alone, it means on."),
+]
 DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Say what would change.")]
 
 
@@ -29,6 +33,7 @@ def register(app: typer.Typer) -> None:
 
 def install(
     with_mcp: Annotated[bool, typer.Option(help="Register the MCP server too.")] = True,
+    compress: CompressOption = None,
     names: ClientNames = None,
     in_project: ProjectFlag = False,
     dry_run: DryRunFlag = False,
@@ -42,6 +47,8 @@ def install(
     clients = [client for client in _clients(names) if names or client.is_present()]
     changes = [c for client in clients for c in plan_install(client, project, with_mcp=with_mcp)]
     _carry_out(changes, "add", "added", dry_run=dry_run, as_json=as_json)
+    if compress and not dry_run:
+        _choose_compression(compress, as_json=as_json)
     if not clients:
         warn("No assistant was found. Start one once, or name it with --client.")
     if not (dry_run or as_json):
@@ -68,6 +75,16 @@ def uninstall(
     if not (changes or as_json):
         say("Nothing was installed.")
     _exit_if_refused(changes)
+
+
+def _choose_compression(mode: str, *, as_json: bool) -> None:
+    from hooks_installer.compressing import setting
+
+    setting.choose(mode)
+    if setting.mode() != mode:
+        warn(f"Your organization's policy keeps compression {setting.mode()}.")
+    elif not as_json:
+        say(f"Compression is {mode}. It applies in Claude Code and Copilot CLI.")
 
 
 def _clients(names: list[str] | None) -> "list[Client]":

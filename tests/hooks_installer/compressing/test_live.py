@@ -11,6 +11,7 @@ from hooks_installer.compressing import originals, setting, tally
 from hooks_installer.compression import find_marker
 from hooks_installer.inline.call import HookCall
 from hooks_installer.inline.files import LOG_NAME, home_path
+from mcp_client.cli import main
 from mcp_client.markers import expand_marker
 from mcp_client.toolkit import Caller
 from tests.support.outputs import numbered, passing_tests, source
@@ -186,3 +187,23 @@ def test_shortening_imports_nothing_slow():
     repository = Path(hook.__file__).parents[1]
     ran = subprocess.run([sys.executable, "-Sc", script], cwd=repository, capture_output=True)
     assert (ran.returncode, ran.stdout.strip()) == (0, b"")
+
+
+def test_install_sets_the_mode_and_the_command_shows_the_tally(fire, capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        assert not stop.value.code
+        return capsys.readouterr().out
+
+    for options, mode in [
+        (["--compress=off"], "off"),
+        (["--compress", "--dry-run"], "off"),
+        (["--compress"], "on"),
+        (["--compress", "shadow"], "shadow"),
+        ([], "shadow"),
+    ]:
+        run("install", "--client", "claude-code", *options)
+        assert setting.mode() == mode
+    fire(bash("pytest", passing_tests()))
+    assert json.loads(run("replay", "--local", "--json"))["shadow"]["chars_removed"] > 1000
