@@ -7,6 +7,7 @@ api = [
     path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("backend.accounts.api.urls")),
     path("", include("backend.archive.api.urls")),
+    path("", include("backend.memory.api.urls")),
     re_path("", no_such_route),
 ]
 

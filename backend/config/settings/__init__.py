@@ -2,6 +2,7 @@
 
 from backend.config.settings.accounts import *
 from backend.config.settings.archive import *
+from backend.config.settings.memory import *
 from backend.config.settings.operations import *
 from backend.config.settings.stores import *
 from backend.config.settings.web import *
@@ -10,6 +11,7 @@ INSTALLED_APPS = [
     "backend.standalone",
     "backend.dashboard",
     "backend.pipeline",
+    "backend.memory",
     "backend.archive",
     "backend.accounts",
     "allauth",

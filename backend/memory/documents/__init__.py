@@ -1,0 +1,1 @@
+"""A session as one Markdown document: a summary to paste, or a handoff to carry on from."""

@@ -1,0 +1,131 @@
+"""The lines that a story offers to each section, ranked."""
+
+import math
+import posixpath
+from collections.abc import Sequence
+
+from backend.memory.extractive.layout import Line
+from backend.memory.extractive.notes import Note, Topic
+from backend.memory.extractive.prose import clip, code, counted
+from backend.memory.extractive.story import RUNS, Failure, Story, Turn
+
+# A shorter request, such as "yes, go on", means nothing by itself.
+SUBSTANTIAL_CHARS = 30
+_HOW = {"create": "created", "delete": "deleted", "edit": "edited"}
+
+
+def is_substantial(request: Note | None) -> bool:
+    return request is not None and len(request.text) >= SUBSTANTIAL_CHARS
+
+
+def importance(turn: Turn, recency: float) -> float:
+    return math.log2(1 + turn.changes) / 2 + is_substantial(turn.request) + 2 * recency
+
+
+def turns(story: Story) -> list[Line]:
+    """Each request, with the start of the answer that ended its turn."""
+    lines = []
+    room = 330 if len(story.turns) <= 4 else 170
+    first = next((turn for turn in story.turns if is_substantial(turn.request)), None)
+    for number, turn in enumerate(story.turns, 1):
+        asked = clip(turn.request.text, room) if turn.request else ""
+        answer = clip(turn.reply.text, room) if turn.reply else ""
+        rank = 100 if turn is first else importance(turn, number / len(story.turns))
+        if text := "\n  - ".join(filter(None, (asked, answer))):
+            lines.append(Line(text, rank + 50 * (number == len(story.turns))))
+    return lines
+
+
+def weighed(notes: Sequence[Note]) -> list[Line]:
+    """Of two that weigh the same, the later is likelier to still hold."""
+    latest = {note.text[:60].lower(): note for note in notes}.values()
+    return [
+        Line(
+            f"User: {note.text}" if note.subject == "user" else note.text,
+            note.weight + 1.5 * number / len(latest),
+            note.message_id,
+        )
+        for number, note in enumerate(latest)
+    ]
+
+
+def files(story: Story) -> list[Line]:
+    lines = []
+    for file in story.files:
+        size = f", +{file.added} -{file.removed}" if file.added or file.removed else ""
+        is_scratch = file.path.startswith(("/", "~")) or ":" in file.path[:2]
+        rank = math.log(2 + file.added + file.removed) + math.log(file.edits) - 10 * is_scratch
+        lines.append(Line(f"{code(file.path, 120)} ({_HOW[file.how]}{size})", rank))
+    return lines
+
+
+def verdict(run: Note) -> str:
+    result = "failed" if run.failed else "ran" if run.topic is Topic.COMMAND else "passed"
+    return f"{code(run.subject, 90)} {result}{': ' if run.text else '.'}{run.text}"
+
+
+def commands(story: Story) -> list[Line]:
+    """The last run of each that ended well, and the commits."""
+    last = {note.subject or note.text: note for note in story.on(*RUNS, Topic.COMMIT)}
+    order = (Topic.COMMAND, Topic.CHECK, Topic.COMMIT, Topic.TEST)
+    return [
+        Line(
+            note.text if note.topic is Topic.COMMIT else verdict(note),
+            order.index(note.topic) + 2 * number / len(last),
+        )
+        for number, note in enumerate(last.values())
+        if not note.failed
+    ]
+
+
+def failures(story: Story) -> list[Line]:
+    """Commands that failed and what mended them, then what was tried and given up."""
+    lines = [
+        Line(
+            _failure(failure),
+            (failure.last.topic is not Topic.COMMAND)
+            + bool(failure.passed and failure.edited)
+            + bool(failure.last.text)
+            + 1.5 * number / len(story.failures),
+            failure.last.message_id,
+        )
+        for number, failure in enumerate(story.failures)
+    ]
+    return lines + weighed(story.on(Topic.SETBACK))
+
+
+def _failure(failure: Failure) -> str:
+    run = failure.last
+    times = f" {counted(failure.times, 'time')}" if failure.times > 1 else ""
+    text = f"{code(run.subject, 80)} failed{times}{': ' if run.text else ''}{run.text}."
+    if failure.passed is None:
+        return f"{text} Not seen to pass afterwards."
+    names = list(dict.fromkeys(code(posixpath.basename(path), 50) for path in failure.edited))
+    edits = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return f"{text} Passed after editing {edits}." if edits else f"{text} Passed on a later run."
+
+
+def loose_ends(story: Story) -> list[Line]:
+    lines = [
+        Line(f"To do: {task.text}", 8 - number / 100, task.message_id)
+        for number, task in enumerate(story.tasks)
+        if not task.closed
+    ]
+    recent = {id(note) for note in story.recent}
+    lines += [
+        Line(f"Still failing: {code(failure.last.subject, 90)}", 9, failure.last.message_id)
+        for failure in story.failures
+        if not failure.passed and failure.last.topic is not Topic.COMMAND
+        if id(failure.last) in recent
+    ]
+    return lines + weighed([note for note in story.recent if note.topic is Topic.OPEN])
+
+
+def recap(story: Story) -> list[Line]:
+    """The client's latest summary, which covers its earlier ones."""
+    notes = story.on(Topic.RECAP)
+    return [
+        Line(f"{note.subject}: {note.text}" if note.subject else note.text, -number)
+        for number, note in enumerate(notes)
+        if note.message_id == notes[-1].message_id
+    ]

@@ -1,0 +1,156 @@
+import django.db.models.deletion
+from django.db import migrations, models
+
+import backend.archive.models.fields
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("accounts", "0002_append_only_audit"),
+        ("archive", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Dag",
+            fields=[
+                (
+                    "session",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="dag",
+                        serialize=False,
+                        to="archive.session",
+                    ),
+                ),
+                ("folded_through", models.IntegerField(default=-1)),
+                ("folded_count", models.IntegerField(default=0)),
+                ("revision", models.IntegerField(default=0)),
+                ("epoch", models.IntegerField(default=0)),
+                ("compactions_seen", models.IntegerField(default=0)),
+                ("was_crowded", models.BooleanField(default=False)),
+                ("model_output_tokens", models.BigIntegerField(default=0)),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SummarizerChoice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("provider", models.CharField(blank=True, max_length=20)),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("automatic", models.BooleanField(null=True)),
+                ("max_output_tokens", models.IntegerField(null=True)),
+                (
+                    "organization",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Document",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stamp", models.BigIntegerField()),
+                ("made_at", models.DateTimeField()),
+                ("made_by", models.CharField(max_length=250)),
+                ("sealed_parts", backend.archive.models.fields.SealedField(default=b"")),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)s_set",
+                        to="archive.session",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(models.F("session"), name="one_document")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Summary",
+            fields=[
+                ("id", models.CharField(max_length=20, primary_key=True, serialize=False)),
+                ("depth", models.SmallIntegerField()),
+                ("first_position", models.IntegerField()),
+                ("last_position", models.IntegerField()),
+                ("first_message_id", models.UUIDField()),
+                ("last_message_id", models.UUIDField()),
+                ("message_count", models.IntegerField()),
+                ("started_at", models.DateTimeField(null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("source_tokens", models.BigIntegerField()),
+                ("max_tokens", models.IntegerField()),
+                ("tokens", models.IntegerField()),
+                ("made_by", models.CharField(max_length=250)),
+                ("sealed_text", backend.archive.models.fields.SealedField(default=b"")),
+                ("sealed_basis", backend.archive.models.fields.SealedField(default=b"")),
+                ("model_tries_left", models.SmallIntegerField()),
+                ("lease", models.UUIDField(null=True)),
+                ("leased_until", models.DateTimeField(null=True)),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="accounts.organization",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)s_set",
+                        to="archive.session",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["session", "depth", "first_position"], name="dag_order")
+                ],
+            },
+        ),
+    ]

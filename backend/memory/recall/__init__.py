@@ -1,0 +1,1 @@
+"""Finds summaries and messages, and follows a summary back to its exact sources."""

@@ -1,0 +1,1 @@
+"""Models that write summaries in place of the extractive ones."""
