@@ -6,12 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from backend.common import jsonio
+from backend.common.text import one_line
 from backend.transcripts import recall, spills, tools
 from backend.transcripts.collector import Collector
 from backend.transcripts.decoding import PADDING, decode
 from backend.transcripts.model import Entry, FileTouch, Kind, Origin, Records
 from backend.transcripts.state import Call, Stream, remember
 from backend.transcripts.values import Json, mapping, moment, string
+from hooks_installer.compression import find_marker
 
 # Each is several times what real sessions need at one moment.
 MAX_STREAMS = 16
@@ -23,7 +25,6 @@ _SPILL_NOTICE = re.compile(
     r"(?:[Ss]aved to|full output see):? [^\n]{0,500}?[/\\]([\w.-]+\.(?:txt|json))\b",
     re.DOTALL,
 )
-_COMPRESSION_MARKER = re.compile(r"cut_\d{15}")
 
 
 class Parser(Collector, ABC):
@@ -43,7 +44,10 @@ class Parser(Collector, ABC):
         elif event in ("stop", "agentstop", "afteragent"):
             spills.end_turn(self.state.spills)
         elif event == "compressed" and payload.get("mode") == "on":
-            self._whole_output(string(payload.get("marker")), string(payload.get("original")))
+            name = spills.occurrence(self.state.spills, string(payload.get("marker")))
+            self._whole_output(name, string(payload.get("original")))
+        elif event == "compression" and self.facts.extra.get("compression") != "on":
+            self.facts.extra["compression"] = one_line(string(payload.get("mode")), 10)
 
     def read_row(self, record: Json) -> None:
         """Reads one row of an editor's database."""
@@ -139,8 +143,9 @@ class Parser(Collector, ABC):
             remember(self.stream.early_results, call_id, entry, MAX_EARLY_RESULTS)
         if notice := _SPILL_NOTICE.match(text):
             self._complete_preview(notice[1], entry, earlier)
-        elif marker := _COMPRESSION_MARKER.search(text):
-            self._complete_preview(marker[0], entry, earlier)
+        elif marker := find_marker(text):
+            name = spills.occurrence(self.state.spills, marker, key)
+            self._complete_preview(name, entry, earlier)
         return entry
 
     def _complete_preview(self, name: str, result: Entry, earlier: Entry | None) -> None:

@@ -1,5 +1,7 @@
 """Joins a result's preview to the side file that holds all of it, in either order."""
 
+from itertools import count
+
 from backend.transcripts.model import Entry
 from backend.transcripts.state import Spills, remember
 
@@ -30,6 +32,18 @@ def preview_arrived(spills: Spills, name: str, result: Entry) -> bool:
         return False
     _join(spills, name, result, spills.files.pop(name))
     return True
+
+
+def occurrence(spills: Spills, marker: str, key: str = "") -> str:
+    """One text may be shortened many times. Its nth original goes with its nth result, `key`."""
+
+    def is_taken(name: str) -> bool:
+        if not key:
+            return name in spills.joined or name in spills.files
+        waiting = spills.previews.get(name)
+        return spills.joined.get(name, waiting.key if waiting else key) != key
+
+    return next(name for number in count() if not is_taken(name := f"{marker}#{number}"))
 
 
 def end_turn(spills: Spills) -> None:

@@ -3,6 +3,7 @@ import copy
 import pytest
 
 from backend.transcripts.writers import ClaudeTranscript
+from hooks_installer.compression.markers import footer
 from tests.transcripts.sessions import Session, session_of
 
 PREVIEW = "<persisted-output>\nOutput too large. Full output saved to: /h/tool-results/b1.txt\n\n1"
@@ -27,7 +28,7 @@ def test_a_fork_shares_fingerprints_and_spends_only_its_own_tokens():
 
 
 @pytest.mark.parametrize("whole_first", [True, False])
-@pytest.mark.parametrize("shown", [PREVIEW, f"1 [{MARKER}]"])
+@pytest.mark.parametrize("shown", [PREVIEW, f"1 {footer(MARKER)}"])
 def test_a_shortened_result_gets_its_whole_text(whole_first, shown):
     rows = ClaudeTranscript().shell("seq 3", shown).shell("again", shown).rows
     session = Session("claude-code", *([] if whole_first else rows))
@@ -39,6 +40,21 @@ def test_a_shortened_result_gets_its_whole_text(whole_first, shown):
     results = [(entry.text, entry.seen) for entry in session.of("tool_result")]
     assert results == [("1\n2\n3\n", shown), (shown, None)]
     assert not session.of("context")
+
+
+@pytest.mark.parametrize("order", ["rrhh", "hhrr", "rhrh", "hrrh"])
+def test_one_text_may_be_shortened_twice(order):
+    shown = f"1 {footer(MARKER)}"
+    transcript = ClaudeTranscript().shell("echo", MARKER)
+    session = Session("claude-code", *transcript.rows)
+    session.hook("Compression", mode="on")
+    for step in order:
+        if step == "r":
+            session.send(*transcript.shell("seq 3", shown).rows[-2:])
+        else:
+            session.hook("Compressed", marker=MARKER, mode="on", original="1 2 3")
+    assert [entry.text for entry in session.of("tool_result")] == [MARKER, "1 2 3", "1 2 3"]
+    assert session.facts.extra["compression"] == "on" and not session.of("context")
 
 
 def test_a_result_may_come_before_its_call():
