@@ -28,3 +28,11 @@ def on_laptop(monkeypatch, capsys, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     return Laptop(monkeypatch, capsys).of
+
+
+@pytest.fixture
+def machine(owner, monkeypatch, capsys, tmp_path):
+    """The owner's laptop, whose hooks and uploads run in this process."""
+    from tests.support.machine import Machine
+
+    return Machine(monkeypatch, capsys, tmp_path).of(owner)
