@@ -30,7 +30,7 @@ class TransferFailed(BackscrollError):
 
 def download_session(api: Api, session_id: str) -> dict[str, Any]:
     max_bytes = _setting("SESSION_TRANSFER_MAX_BYTES", DEFAULT_MAX_BYTES, least=1)
-    folder = _transfers_folder()
+    folder = transfers_folder()
     _delete_expired(folder, _setting("SESSION_TRANSFER_TTL_SECONDS", DEFAULT_TTL_SECONDS, least=0))
     with api.stream(session_path(session_id, "transfer"), {"max_bytes": max_bytes}) as response:
         manifest = _read_manifest(response.headers.get("Backscroll-Manifest", ""), max_bytes)
@@ -79,7 +79,7 @@ def _setting(name: str, default: int, *, least: int) -> int:
     return int(value)
 
 
-def _transfers_folder() -> Path:
+def transfers_folder() -> Path:
     folder = private_folder(home() / "transfers")
     folder.chmod(0o700)  # Even if something else made it.
     return folder

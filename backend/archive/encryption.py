@@ -73,6 +73,10 @@ def require_encryption(project: Project | None, is_on: bool, *, actor: Member) -
         _reseal_now(sessions)
 
 
+def encrypted_projects(organization: Organization) -> QuerySet[Project]:
+    return Project.objects.filter(organization=organization, is_encrypted=True).order_by("name")
+
+
 def rotate_data_keys(*, actor: Member) -> int:
     """Gives each encrypted session of the organization a new key."""
     require_admin(actor)

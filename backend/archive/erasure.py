@@ -12,7 +12,7 @@ from backend.accounts.people import require_admin
 from backend.archive import blobs, holders, work
 from backend.archive.access import require_owner
 from backend.archive.models import DataKey, Message, Project, Session, Tombstone
-from backend.common.errors import Problem
+from backend.common.errors import NotFound, Problem
 
 ERASE_ROWS_A_STEP = 5000
 
@@ -38,9 +38,13 @@ def erase_project(project: Project, *, actor: Member, everyones: bool = False) -
     return _erase_holdings(members, project)
 
 
-def erase_member_data(member: Member, *, actor: Member) -> int:
-    if member.id != actor.id:
+def erase_member_data(email: str, *, actor: Member) -> int:
+    email = email.strip().lower()
+    if email != actor.user.email:
         require_admin(actor)
+    member = actor.organization.members.filter(user__email=email).first()
+    if member is None:
+        raise NotFound("No member has that email address.")
     audit.record("member.data_erased", actor=actor, subject=member)
     return _erase_holdings(Member.objects.filter(id=member.id), None)
 

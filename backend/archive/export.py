@@ -52,7 +52,7 @@ def _files(member: Member) -> Iterator[tuple[str, bytes]]:
                 yield f"sessions/{session.id}/{number:06}.zst", body
             if rename := codec.unseal_text(session.sealed_rename):
                 yield f"sessions/{session.id}/title.json", jsonio.dumps({"title": rename})
-            count += not session.is_subagent
+            count += 1
     for keeper in holders.KEEPERS.values():
         for number, item in enumerate(keeper.export(member)):
             yield f"stored/{keeper.name}/{number:06}.json", jsonio.dumps(item)

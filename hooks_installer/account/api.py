@@ -75,6 +75,9 @@ class Api:
     def post(self, path: str, json: object = None) -> Any:
         return self._call("POST", path, body=_encode(json))
 
+    def put(self, path: str, json: object = None) -> Any:
+        return self._call("PUT", path, body=_encode(json))
+
     def patch(self, path: str, json: object = None) -> Any:
         return self._call("PATCH", path, body=_encode(json))
 

@@ -11,14 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.api.access import MemberView
-from backend.accounts.models import Member
 from backend.accounts.people import require_admin
 from backend.archive import encryption, erasure, holders, retention, scrubbing
 from backend.archive.access import access_session
 from backend.archive.export import export_response
 from backend.archive.projects import project_at, project_to_manage
 from backend.archive.quota import stored_bytes
-from backend.common.errors import NotFound, Problem
+from backend.common.errors import Problem
 from backend.common.rest import Input, documented
 
 
@@ -137,11 +136,8 @@ class MemberErasureView(MemberView):
     @documented(returns=SessionCount, body=MemberErasure)
     def post(self, request: Request) -> Response:
         """Erases all that a member stored: the caller's own, or anyone's for an admin."""
-        email = MemberErasure.check(request.data)["email"].lower()
-        members = Member.objects.filter(organization=self.viewer.organization_id)
-        if (member := members.filter(user__email=email).first()) is None:
-            raise NotFound("No member has that email address.")
-        return Response(SessionCount(sessions=erasure.erase_member_data(member, actor=self.viewer)))
+        email = MemberErasure.check(request.data)["email"]
+        return Response(SessionCount(sessions=erasure.erase_member_data(email, actor=self.viewer)))
 
 
 class OrganizationErasure(Input):
