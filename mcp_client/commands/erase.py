@@ -88,9 +88,8 @@ def scrub(as_json: JsonFlag = False) -> None:
     if not total["replacements"]:
         say("That value is not in the history.")
         return
-    say(
-        f"Removed it {counted(total['replacements'], 'time')}, from {counted(total['sessions'], 'session')}."
-    )
+    sessions = counted(total["sessions"], "session")
+    say(f"Removed it {counted(total['replacements'], 'time')}, from {sessions}.")
     for who, at in readers.items():
         say(f"Read by {one_line(who)}, last at {at}")
     if not readers:

@@ -55,9 +55,8 @@ def import_export(file: Path, as_json: JsonFlag = False) -> None:
     if as_json:
         print_json({name: counts[name] for name in ("sessions", "stored", "erased")})
         return
-    say(
-        f"Imported {counted(counts['sessions'], 'session')} and {counted(counts['stored'], 'stored item')}."
-    )
+    stored = counted(counts["stored"], "stored item")
+    say(f"Imported {counted(counts['sessions'], 'session')} and {stored}.")
     if counts["erased"]:
         say(f"Left out {counted(counts['erased'], 'session')} that this server has erased.")
 
