@@ -8,6 +8,7 @@ api = [
     path("", include("backend.accounts.api.urls")),
     path("", include("backend.archive.api.urls")),
     path("", include("backend.memory.api.urls")),
+    path("", include("backend.insights.replay.api")),
     re_path("", no_such_route),
 ]
 

@@ -11,6 +11,7 @@ INSTALLED_APPS = [
     "backend.standalone",
     "backend.dashboard",
     "backend.pipeline",
+    "backend.insights",
     "backend.memory",
     "backend.archive",
     "backend.accounts",

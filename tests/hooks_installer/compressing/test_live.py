@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -120,8 +121,8 @@ def test_a_marker_restores_offline_redacted_and_in_pages(fire):
 def test_a_reader_waits_for_an_original_that_is_on_its_way(monkeypatch, tmp_path):
     marker = "cut_" + "1" * 15
     originals.promise(marker)
-    monkeypatch.setattr(originals, "PROMISE_SECONDS", 600)
-    monkeypatch.setattr(originals.time, "sleep", lambda _: originals.keep(marker, "all", tmp_path))
+    clock = SimpleNamespace(time=lambda: 0, sleep=lambda _: originals.keep(marker, "all", tmp_path))
+    monkeypatch.setattr(originals, "time", clock)
     assert originals.restore(marker) == "all"
 
 

@@ -1,0 +1,1 @@
+"""What the sessions say about the way of working: usage, signals and replay."""

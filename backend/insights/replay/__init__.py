@@ -1,0 +1,1 @@
+"""Measures what compression would have saved, and hidden, in recorded sessions."""
