@@ -1,0 +1,1 @@
+"""Vectors: the models that make them, the stage that stores them, and nearness."""

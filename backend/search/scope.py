@@ -1,0 +1,67 @@
+"""The sessions that one search may look in, and how Postgres should reach their passages."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import EmptyResultSet
+from django.db import connection, transaction
+from django.db.models import Count, Q, QuerySet, Sum
+
+from backend.archive.models import Session
+from backend.search import statistics
+
+# Up to this many entries, reading every passage is as quick as asking the index.
+NARROW_MAX_ENTRIES = 4000
+
+
+@dataclass(frozen=True)
+class Scope:
+    organization_id: UUID
+    sessions: int
+    entries: int
+    encrypted: int  # Root sessions that cannot be looked inside.
+    ids_sql: str
+    ids_params: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, organization_id: UUID, sessions: QuerySet[Session]) -> "Scope":
+        """`sessions` have been through `visible_to` and every filter."""
+        try:
+            sql, params = sessions.order_by().values("id").query.sql_with_params()
+        except EmptyResultSet:
+            return cls(organization_id, 0, 0, 0, "SELECT NULL::uuid", ())
+        counts = sessions.aggregate(
+            sessions=Count("id", filter=Q(key=None)),
+            entries=Sum("entry_count", filter=Q(key=None), default=0),
+            encrypted=Count("id", filter=Q(key__isnull=False, agent_id="")),
+        )
+        return cls(organization_id, ids_sql=sql, ids_params=tuple(params), **counts)
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.entries <= NARROW_MAX_ENTRIES
+
+    def matching(self, tsquery: str, prose_tsquery: str = "") -> tuple[str, list[Any]]:
+        """A condition on passages. Prose may be given a wider query than tool text.
+
+        `IS TRUE` hides a test from the planner, whose statistics lag behind an import, and which
+        would then scan the word index once for every session.
+        """
+        tool, prose = (statistics.mark(self.organization_id, kind) for kind in (False, True))
+        words = f"'{tool}'&({tsquery})|'{prose}'&({prose_tsquery or tsquery})"
+        if self.is_narrow:
+            sql = f"session_id = ANY(ARRAY({self.ids_sql})) AND (lexemes @@ %s::tsquery) IS TRUE"
+        else:
+            sql = f"(session_id IN ({self.ids_sql})) IS TRUE AND lexemes @@ %s::tsquery"
+        return sql, [*self.ids_params, words]
+
+
+def fetch(sql: str, params: list[Any]) -> list[tuple[Any, ...]]:
+    """The planner takes `@@` for cheap, and would sooner test every passage than use the index."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        cursor.execute(sql, params)
+        rows = cursor.fetchall()
+        transaction.set_rollback(True)  # Ends the settings, even inside a caller's transaction.
+    return rows
