@@ -5,7 +5,7 @@ name a session by its id, and does not rely on each route to remember.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
@@ -26,10 +26,16 @@ def audit_private_reads(respond: Handler) -> Handler:
         viewer = _viewer(request)
         if viewer and viewer.oversees and response.status_code == 200 and request.resolver_match:
             body = response.content if isinstance(response, HttpResponse) else b""
+            body += vars(response).get("sessions_shown", b"")
             _record(viewer, request.path.encode() + body, request.resolver_match.route)
         return response
 
     return middleware
+
+
+def note_shown(response: HttpResponseBase, sessions: Iterable[Session]) -> None:
+    """For a response that names sessions by only the start of their ids."""
+    vars(response)["sessions_shown"] = "".join(f" {session.id}" for session in sessions).encode()
 
 
 def _viewer(request: HttpRequest) -> Member | None:

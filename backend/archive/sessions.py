@@ -5,7 +5,7 @@ import uuid
 from django.db import transaction
 
 from backend.accounts.models import Member
-from backend.archive import codec
+from backend.archive import codec, work
 from backend.archive.access import require_owner
 from backend.archive.encryption import encrypt
 from backend.archive.models import Project, Session, Tombstone
@@ -62,3 +62,4 @@ def rename_session(session: Session, title: str, *, actor: Member) -> None:
     current = Session.objects.select_for_update(no_key=True).get(id=session.id)
     session.sealed_rename = codec.seal_text(one_line(title, TITLE_MAX_CHARS), current.key_id)
     session.save(update_fields=["sealed_rename"])
+    work.owe(current, work.STAGES["index"])  # Titles are searched.

@@ -17,5 +17,6 @@ app.conf.beat_schedule = {
     "sweep": _every(3, "backend.pipeline.tasks.sweep", "pipeline"),
     "refresh": _every(600, "backend.pipeline.tasks.refresh_outdated"),
     "policies": _every(60, "backend.pipeline.tasks.apply_policies"),
+    "embed": _every(30, "backend.search.tasks.embed_documents"),
     "tidy": _every(3600, "backend.pipeline.tasks.tidy_blobs"),
 }

@@ -44,7 +44,8 @@ _NOT_RUN = re.compile(
     r"user|requires? approval|Permission to use|<tool_use_error>|requested permissions"
 )
 _ERROR = re.compile(
-    r"(?:Error|Exception)(?::|$| \[)|\b(?:error|ERROR|fatal|FATAL|panic|ERR!)(?:\[\w+\]| \w+\d)?[: ]"
+    r"(?:Error|Exception)(?::|$| \[)"
+    r"|\b(?:error|ERROR|fatal|FATAL|panic|ERR!)(?:\[\w+\]| \w+\d)?[: ]"
     r"|^E {2,}\S|^\S+\.\w{1,4}(?::\d+)+:? +\S+ \S|^[A-Z]{1,4}\d{3,4} "
     r"|not found|[Nn]o such file|denied|not permitted|refused|[Cc]annot |[Cc]ould not |timed out"
 )

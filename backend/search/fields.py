@@ -13,7 +13,7 @@ class LexemesField(SearchVectorField):
 
 
 @LexemesField.register_lookup
-class Match(Lookup[str]):
+class Match(Lookup):  # type: ignore[type-arg]
     lookup_name = "match"
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
@@ -23,7 +23,7 @@ class Match(Lookup[str]):
 
 
 @LexemesField.register_lookup
-class Same(Exact[str]):
+class Same(Exact):  # type: ignore[type-arg]
     """For a tsvector, Django's `exact` means a text search."""
 
     lookup_name = "same"

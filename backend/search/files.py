@@ -7,7 +7,7 @@ from typing import TypedDict
 from uuid import UUID
 
 from django.contrib.postgres.aggregates import BoolOr
-from django.db.models import BooleanField, ExpressionWrapper, Count, Max, Q, QuerySet
+from django.db.models import BooleanField, Count, ExpressionWrapper, Max, Q, QuerySet
 
 from backend.accounts.models import Member
 from backend.archive.models import Session
@@ -62,7 +62,9 @@ def own_touches(viewer: Member, path: str, filters: Filters) -> QuerySet[Touch]:
     return own if own.exists() else touches
 
 
-def visits(touches: QuerySet[Touch], limit: int, cursor: str = "") -> tuple[list[Visit], str | None]:
+def visits(
+    touches: QuerySet[Touch], limit: int, cursor: str = ""
+) -> tuple[list[Visit], str | None]:
     """The sessions that changed something, then those that only read; each newest first."""
     start = offset_of(cursor)
     changed = BoolOr(ExpressionWrapper(CHANGES, BooleanField()))

@@ -10,6 +10,7 @@ from backend.accounts.models import Member
 from backend.archive.access import note_read
 from backend.archive.models import Session
 from backend.archive.rows import ROW_RELATIONS
+from backend.common.paging import page_of
 from backend.common.text import one_line
 from backend.search import changes, documents, failures, files, tokens
 from backend.search.filters import Filters
@@ -88,6 +89,18 @@ def find_fix(viewer: Member, error: str, filters: Filters, *, limit: int = 3) ->
     return result
 
 
+def known_fixes(
+    sessions: QuerySet[Session], *, limit: int = 10, cursor: str = ""
+) -> tuple[list[Fix], str | None]:
+    """The latest fix of each error, the newest first. `sessions` have been through `visible_to`."""
+    resolved = failures_in(sessions).filter(passed_position__isnull=False, signature__isnull=False)
+    latest = resolved.filter(message__copied=False).order_by("signature", "-at", "-position")
+    runs = failures_in(sessions).filter(id__in=latest.distinct("signature").values("id"))
+    runs = runs.select_related("message", *(f"session__root__{name}" for name in ROW_RELATIONS))
+    page = page_of(runs, "-at", "id", cursor=cursor, limit=limit)
+    return [Fix(run.session.root, remedy_of(run)) for run in page.rows], page.next_cursor
+
+
 def _passed_position(run: Run) -> int | None:
     position: int | None = vars(run)["passed_position"]
     return position
@@ -134,7 +147,9 @@ def remedy_of(run: Run, like: list[str] | None = None) -> Remedy:
     worked = Run.objects.filter(failed=False, **between).order_by("position").defer("lexemes")
     *others, passed = worked
     # The passing line may hold the fix too, as in `npm install && npm test`.
-    commands = others + [passed] * (changes.command_of(passed.message) != changes.command_of(run.message))
+    commands = others + [passed] * (
+        changes.command_of(passed.message) != changes.command_of(run.message)
+    )
     shown = list(edits.select_related("message", "session")[:EDITS_SHOWN])
     first = min(step.position for step in (*shown, *commands, passed))
     remedy["resolved"], remedy["passed_at"] = True, passed.at.replace(microsecond=0)

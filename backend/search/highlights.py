@@ -11,7 +11,9 @@ from backend.search.query import Query
 HIGHLIGHT_CHARS = 200
 # More of one text is never looked through for a highlight.
 _TEXT_MAX_CHARS = 200_000
-_WORD = re.compile(rf"[{tokens.UNSPACED}]+|(?:[^\W{tokens.UNSPACED}]|[\u0300-\u036f]|[.-](?=\w))+")
+_WORD = re.compile(
+    rf"[{tokens.UNSPACED}]+|(?:[^\W{tokens.UNSPACED}]|[\u0300-\u036f]|(?<=\w)[.-](?=\w))+"
+)
 _UNSPACED = re.compile(f"[{tokens.UNSPACED}]")
 _UNSEEN = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\n *\d+[\t→]|[\x00-\x1f\x7f]")
 
@@ -79,7 +81,9 @@ def _matches(text: str, query: Query) -> Iterator[_Match]:
         found = terms_of.keys() & tokens.lexemes_of_word(word[0])
         if found and _UNSPACED.match(word[0]):
             places = (
-                _Match(word.start() + at.start(), word.start() + at.end(), frozenset(terms_of[form]))
+                _Match(
+                    word.start() + at.start(), word.start() + at.end(), frozenset(terms_of[form])
+                )
                 for form in found
                 for at in re.finditer(re.escape(form), word[0])
             )
@@ -88,7 +92,9 @@ def _matches(text: str, query: Query) -> Iterator[_Match]:
             yield _Match(*word.span(), frozenset().union(*(terms_of[form] for form in found)))
 
 
-def _densest(matches: Sequence[_Match], max_chars: int, weights: Sequence[float]) -> tuple[int, int]:
+def _densest(
+    matches: Sequence[_Match], max_chars: int, weights: Sequence[float]
+) -> tuple[int, int]:
     """The shortest stretch with the greatest weight of different terms."""
     best, place = (0.0, 0), (0, 0)
     for index, first in enumerate(matches[:500]):

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.apps import apps
 from django.db.models import Model, QuerySet
 
-from backend.archive import work
+from backend.archive import holders, work
 from backend.archive.models import Derived, Message, Session
 from backend.archive.projects import relative_path, root_of
 from backend.common.database import any_of, copy_rows, hash64
@@ -19,7 +19,6 @@ from backend.search.models import (
     NAME_MAX_CHARS,
     PATH_MAX_CHARS,
     Document,
-    EmbeddedDocument,
     Embedding,
     Lineage,
     Passage,
@@ -139,19 +138,13 @@ class _Rows:
             yield path, name, file.how, file.shell, *lines
 
 
-def unindex(root: Session) -> None:
-    """Takes a session and its sub-agents out of every index and the term statistics.
-
-    Call it in the transaction that encrypts, scrubs or erases it. If the session stays, what it
-    may still have (for an encrypted one, only file touches) is indexed again in the background.
-    """
-    family = list(Session.objects.filter(root=root.root_id))
-    for model in (Passage, Embedding, Stretch, Run):
-        model._default_manager.filter(session__in=family).delete()
+@holders.on_purge
+def unindex(session: Session, reason: holders.Reason) -> None:
+    """Takes a session out of every index, other apps' too, and out of the term statistics."""
+    touches = () if reason == "encrypted" else (Touch,)
+    for model in (Passage, Embedding, Stretch, Run, *touches):
+        model._default_manager.filter(session=session).delete()
     for other in apps.get_models():
         if issubclass(other, Document) and issubclass(other, Derived):
-            blank = {"vector": None, "vector_model": ""} if issubclass(other, EmbeddedDocument) else {}
-            other._default_manager.filter(session__in=family).update(lexemes=None, **blank)
-    statistics.forget(root.organization_id)
-    for session in family:
-        work.restart(session, INDEX, EMBED)
+            other._default_manager.filter(session=session).update(**other.UNSEARCHABLE)
+    statistics.forget(session.organization_id)

@@ -57,7 +57,7 @@ class Matches:
 def match(scope: Scope, query: Query, *, with_copies: bool = False) -> Matches:
     found = postings.find(scope, query)
     unknown = [term for term, count in zip(query.terms, found.holding, strict=True) if not count]
-    if not query.is_one_phrase and (guesses := spelling.guess(scope, unknown)):
+    if not query.is_one_phrase and (guesses := spelling.guess(scope, unknown, query.unfinished)):
         query = query.guessing({term: (lexeme,) for term, lexeme in guesses.items()})
         found = postings.find(scope, query)
     weights = Weights.by_rarity(query, found.holding, scope.entries)

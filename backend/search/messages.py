@@ -55,7 +55,9 @@ def search_messages(
     if newest:
         ids = list(passages.order_by("-message__at", "-id").values_list("id", flat=True))
     else:
-        ids = sorted(passages.values_list("id", flat=True), key=lambda key: -matches.scores[index_of[key]])
+        ids = sorted(
+            passages.values_list("id", flat=True), key=lambda key: -matches.scores[index_of[key]]
+        )
     best: dict[UUID, tuple[float, int, Message, str]] = {}
     for passage, passage_text in texts.read(texts.with_ids(ids[: 3 * limit + 20])):
         index, message = index_of[passage.id], passage.message
@@ -63,11 +65,17 @@ def search_messages(
         score += ranking.ORDER_WEIGHT * query.closeness(passage_text)
         if message and (message.id not in best or score > best[message.id][0]):
             best[message.id] = (float(score), index, message, passage_text)
-    found = sorted(best.values(), key=lambda one: (_time(one[2]) if newest else one[0], _time(one[2]), one[2].position))
+    found = sorted(
+        best.values(),
+        key=lambda one: (_time(one[2]) if newest else one[0], _time(one[2]), one[2].position),
+    )
     weights = matches.weights.of_terms.tolist()
     return [
         MessageHit(
-            message, excerpt(shown, matches.query, highlight_chars, weights), score, coverage[index].item()
+            message,
+            excerpt(shown, matches.query, highlight_chars, weights),
+            score,
+            coverage[index].item(),
         )
         for score, index, message, shown in found[::-1][:limit]
     ]

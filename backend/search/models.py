@@ -1,5 +1,5 @@
 from enum import IntEnum
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -22,6 +22,8 @@ class Document(models.Model):
 
     lexemes = LexemesField(null=True)  # Null: it cannot be found, as when it is encrypted.
 
+    UNSEARCHABLE: ClassVar[dict[str, object]] = {"lexemes": None}
+
     class Meta:
         abstract = True
 
@@ -35,6 +37,8 @@ class EmbeddedDocument(Document):
 
     vector = HalfVectorField(null=True)
     vector_model = models.CharField(max_length=200, blank=True)
+
+    UNSEARCHABLE = {"lexemes": None, "vector": None, "vector_model": ""}
 
     class Meta:
         abstract = True

@@ -51,6 +51,7 @@ class Query:
     phrases: tuple[str, ...] = ()
     is_one_phrase: bool = False
     is_name: bool = False  # One identifier, flag or version, which near misses do not answer.
+    unfinished: str = ""  # Its last word, if someone is still typing it.
 
     @cached_property
     def pairs(self) -> frozenset[str]:
@@ -73,7 +74,7 @@ class Query:
         return replace(self, terms=tuple(terms))
 
 
-def parse(text: str) -> Query:
+def parse(text: str, *, typing: bool = False) -> Query:
     text = text[:QUERY_MAX_CHARS].strip()
     words = list(tokens.words(text))
     is_one_phrase = bool(words and _QUOTED.fullmatch(text))
@@ -89,7 +90,8 @@ def parse(text: str) -> Query:
         and (len(words[0].parts) > 1 or not words[0].spellings[0].isalpha())
     )
     terms = _terms(words, with_stop_words=is_name) or _terms(words, with_stop_words=True)
-    return Query(text, terms, tuple(phrases[:MAX_PHRASES]), is_one_phrase, is_name)
+    unfinished = words[-1].spellings[-1] if typing and words else ""
+    return Query(text, terms, tuple(phrases[:MAX_PHRASES]), is_one_phrase, is_name, unfinished)
 
 
 def _terms(words: list[tokens.Word], *, with_stop_words: bool) -> tuple[Term, ...]:

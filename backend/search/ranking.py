@@ -100,7 +100,9 @@ def _prose_scores(scope: Scope, matches: Matches) -> scoring.Floats:
     return np.asarray(scores / (scores.max() or 1))
 
 
-def _add_meaning(candidates: dict[UUID, Candidate], meaning: nearness.Meaning, by_root: bool) -> None:
+def _add_meaning(
+    candidates: dict[UUID, Candidate], meaning: nearness.Meaning, by_root: bool
+) -> None:
     ids = [one for candidate in candidates.values() for one in candidate.session_ids]
     for near in sorted(nearness.nearest_passages(ids, meaning), key=lambda one: one.similarity):
         candidates[near.root_id if by_root else near.session_id].nearest = near

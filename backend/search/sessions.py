@@ -37,9 +37,10 @@ def search_sessions(
     *,
     limit: int = 5,
     cursor: str = "",
+    typing: bool = False,
     highlight_chars: int = HIGHLIGHT_CHARS,
 ) -> Results:
-    """With no text, the newest first."""
+    """With no text, the newest first. With `typing`, the last word may be unfinished."""
     filters = filters or Filters()
     if filters.record_type == "memory":
         found = [row for search in _memory_searches for row in search(viewer, text, filters, limit)]
@@ -50,7 +51,7 @@ def search_sessions(
         return Results([Hit(session) for session in page.rows], next_cursor=page.next_cursor)
     scope = Scope.of(viewer.organization_id, filters.sessions(viewer))
     results = Results(encrypted=scope.encrypted)
-    start, query = offset_of(cursor, MAX_RESULTS), parse(text)
+    start, query = offset_of(cursor, MAX_RESULTS), parse(text, typing=typing)
     end = min(start + limit, MAX_RESULTS)
     if query.terms:
         matches = keyword.match(scope, query)
@@ -75,7 +76,8 @@ def search_sessions(
 
 
 def _notes_on(matches: keyword.Matches) -> list[str]:
-    guessed = [term.spelling for term in matches.query.terms if term.is_guess]
+    guesses = (term for term in matches.query.terms if term.is_guess)
+    guessed = [term.spelling for term in guesses if not term.forms[0].startswith(term.spelling)]
     notes = [f"Not found, so near spellings were used: {', '.join(guessed)}."] if guessed else []
     if matches.query.phrases and matches.quoted is None:
         quoted = one_line('", "'.join(matches.query.phrases), 60)

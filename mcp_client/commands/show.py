@@ -44,7 +44,9 @@ def _facts(session: dict[str, Any]) -> dict[str, object]:
         "Owner": session["owner"],
         "Model": session["model"],
         "Time": f"{session['started_at']} to {session['last_activity_at']}",
-        "Holds": ", ".join(counted(counts[key], noun) for noun, key in sizes.items() if counts[key]),
+        "Holds": ", ".join(
+            counted(counts[key], noun) for noun, key in sizes.items() if counts[key]
+        ),
         "Tokens": f"{usage['input_tokens']:,} in, {usage['output_tokens']:,} out, "
         f"{usage['cache_read_tokens']:,} read from cache",
         "Link": session["link"],

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 
+from backend.search.embedding.providers import DEFAULT_MODEL, LocalModel
 from backend.standalone import programs
 from tests.support.environment import ROOT, cache_dir
 
@@ -38,6 +39,7 @@ def _pip(*arguments, into):
 if __name__ == "__main__":
     os.environ["BACKSCROLL_CACHE_DIR"] = str(cache_dir())
     programs.install()
+    LocalModel(DEFAULT_MODEL, cache_dir()).download()
     programs.install(DEPLOYMENT_TOOLS)
     wheelhouse()
     kubernetes_validator()

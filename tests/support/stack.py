@@ -35,6 +35,7 @@ def pytest_load_initial_conftests(early_config):
     space = early_config.stash[SPACE] = cleanup.enter_context(services.Space(Path(kept)))
     os.environ.update(space.variables, BACKSCROLL_PUBLIC_URL="http://testserver")
     os.environ["BACKSCROLL_ALLOWED_HOSTS"] = "testserver,localhost,127.0.0.1"
+    os.environ["BACKSCROLL_EMBEDDINGS"] = "false"  # A test that needs them sets EMBEDDINGS.
     os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.settings"
 
 

@@ -4,6 +4,7 @@ from backend.config.settings.accounts import *
 from backend.config.settings.archive import *
 from backend.config.settings.memory import *
 from backend.config.settings.operations import *
+from backend.config.settings.search import *
 from backend.config.settings.stores import *
 from backend.config.settings.web import *
 
@@ -13,6 +14,7 @@ INSTALLED_APPS = [
     "backend.pipeline",
     "backend.insights",
     "backend.memory",
+    "backend.search",
     "backend.archive",
     "backend.accounts",
     "allauth",

@@ -1,11 +1,12 @@
 """Search by meaning."""
 
 from backend.config import environment as env
+from backend.search.embedding.providers import DEFAULT_MODEL
 
 EMBEDDINGS = env.switch("BACKSCROLL_EMBEDDINGS", True, "False: search is by keyword only.")
 EMBEDDING_MODEL = env.text(
     "BACKSCROLL_EMBEDDING_MODEL",
-    "Xenova/all-MiniLM-L6-v2",
+    DEFAULT_MODEL,
     "An ONNX model on the Hugging Face hub, the path of a folder that holds one, or the "
     "endpoint's name for its model. A change embeds everything again in the background.",
 )

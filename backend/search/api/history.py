@@ -115,7 +115,9 @@ class FixesView(inputs.QuestionView):
         given = self.given(request, FixesQuery)
         filters = inputs.filters_of(given)
         result = fixes.find_fix(self.viewer, given["error"], filters, limit=given["limit"])
-        found = [{**rows.row_of(fix.session, given["compact"]), **fix.remedy} for fix in result.fixes]
+        found = [
+            {**rows.row_of(fix.session, given["compact"]), **fix.remedy} for fix in result.fixes
+        ]
         sessions = (fix.session for fix in result.fixes)
         return rows.respond({"fixes": found, "notes": result.notes}, sessions, given["compact"])
 

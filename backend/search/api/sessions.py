@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from backend.accounts.api.access import MemberView
 from backend.archive.access import access_session, note_read
+from backend.archive.api.sessions import ErasesSession, ImportsSessions
 from backend.archive.models import Session
 from backend.archive.oversight import note_shown
 from backend.archive.rows import Tokens, tokens_of
@@ -62,7 +63,7 @@ def _found(view: MemberView, given: dict[str, Any]) -> Response:
     return rows.respond(body, (hit.session for hit in results.hits), given["compact"])
 
 
-class SessionsView(MemberView):
+class SessionsView(ImportsSessions):
     @documented(returns=Found, query=ListQuery, operation_id="sessions_list")
     def get(self, request: Request) -> Response:
         """Sessions, the newest first."""
@@ -122,7 +123,7 @@ class Detail(rows.FoundRow):
     subagents: list[Subagent]
 
 
-class SessionView(MemberView):
+class SessionView(ErasesSession):
     @documented(returns=Detail, query=DetailQuery)
     def get(self, request: Request, session_id: str) -> Response:
         """A session's facts, counts, tokens and files, without its transcript."""
@@ -157,7 +158,9 @@ def _details(session: Session) -> dict[str, Any]:
             unknown_records=session.unknown_record_count,
         ),
         "usage": usage,
-        "usage_with_subagents": tokens_of(session, with_subagents=True) if subagent_count else usage,
+        "usage_with_subagents": tokens_of(session, with_subagents=True)
+        if subagent_count
+        else usage,
         "files": files[:FILES_SHOWN],
         "subagents": [
             Subagent(session_id=one.id, title=one.title) for one in subagents[:SUBAGENTS_SHOWN]

@@ -16,6 +16,7 @@ from backend.common.text import storable
 logger = logging.getLogger(__name__)
 Vector = list[float]
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 TEXT_MAX_CHARS = 2000
 MAX_TOKENS = 256
 QUERY_TIMEOUT_SECONDS = 2
@@ -108,7 +109,7 @@ class LocalModel(Embedder):
             tokenizer, model = self._loaded = self._loaded or self._load()
         names = [argument.name for argument in model.get_inputs()]
         vectors = []
-        # One at a time: padding wastes the CPU, and a quantized model's result depends on its batch.
+        # One at a time: padding wastes CPU, and a quantized model's result depends on its batch.
         for text in texts:
             ids = np.array([tokenizer.encode(text).ids], np.int64)
             given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
