@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from backend.archive.models import Session
 from backend.dashboard import charts
 
-CALENDAR_WEEKS = 26
+CALENDAR_WEEKS = 53
 
 
 def activity_calendar(sessions: QuerySet[Session]) -> SafeString:

@@ -53,7 +53,7 @@ class Filters(forms.Form):
 
     @property
     def is_narrowing(self) -> bool:
-        return any(self.data.get(name) for name in Filters.base_fields)
+        return any(self.data.get(name) for name in self.fields)
 
     def sessions(self) -> QuerySet[Session]:
         """Of a valid form."""

@@ -10,7 +10,6 @@ from backend.accounts.models import Member
 from backend.archive.access import note_read
 from backend.archive.models import Session
 from backend.archive.rows import ROW_RELATIONS
-from backend.common.paging import page_of
 from backend.common.text import one_line
 from backend.search import changes, documents, failures, files, tokens
 from backend.search.filters import Filters
@@ -89,16 +88,11 @@ def find_fix(viewer: Member, error: str, filters: Filters, *, limit: int = 3) ->
     return result
 
 
-def known_fixes(
-    sessions: QuerySet[Session], *, limit: int = 10, cursor: str = ""
-) -> tuple[list[Fix], str | None]:
-    """The latest fix of each error, the newest first. `sessions` have been through `visible_to`."""
+def fixed_failures(sessions: QuerySet[Session]) -> QuerySet[Run]:
+    """The latest resolved failure of each error. `sessions` have been through `visible_to`."""
     resolved = failures_in(sessions).filter(passed_position__isnull=False, signature__isnull=False)
     latest = resolved.filter(message__copied=False).order_by("signature", "-at", "-position")
-    runs = failures_in(sessions).filter(id__in=latest.distinct("signature").values("id"))
-    runs = runs.select_related("message", *(f"session__root__{name}" for name in ROW_RELATIONS))
-    page = page_of(runs, "-at", "id", cursor=cursor, limit=limit)
-    return [Fix(run.session.root, remedy_of(run)) for run in page.rows], page.next_cursor
+    return failures_in(sessions).filter(id__in=latest.distinct("signature").values("id"))
 
 
 def _passed_position(run: Run) -> int | None:

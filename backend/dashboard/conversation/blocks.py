@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -24,6 +25,7 @@ WHOLE_CHARS = 200_000
 FOLDED_FILES, WHOLE_FILES = 6, 200
 LINE_CHARS = 160
 SUBAGENTS_MAX = 1000
+SPOKEN = (Kind.USER, Kind.ASSISTANT)
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _ICONS = {"ask": "sessions", "mcp": "tool", "other": "tool"}
@@ -45,6 +47,7 @@ class Block:
     at: datetime | None
     is_nested: bool
     is_target: bool = False
+    continues: bool = False  # The assistant has already spoken in this turn.
     result_id: str = ""
     icon: str = ""
     name: str = ""
@@ -64,7 +67,7 @@ class Builder:
     def __init__(self, reader: Reader, session: Session, target: str = "") -> None:
         self.reader, self.session, self.target = reader, session, target
         self.root = root_of(session)
-        self.for_target, self.for_others = Highlighter(), Highlighter()
+        self.highlighters: dict[str, Highlighter] = defaultdict(Highlighter)
 
     def blocks(self, messages: list[Message]) -> list[Block]:
         shown = [(each, each.shown_to(self.reader.viewer, self.session)) for each in messages]
@@ -74,7 +77,7 @@ class Builder:
             if entry.kind is Kind.TOOL_RESULT and entry.call_id in calls:
                 results.setdefault(entry.call_id, (message, entry))
         paired = {message.id for message, _ in results.values()}
-        blocks = []
+        blocks, speaker = [], None
         for message, entry in shown:
             if message.id in paired or (entry.kind is Kind.REASONING and not entry.text):
                 continue
@@ -88,6 +91,8 @@ class Builder:
                 self._fill_tool(block, None, entry)
             else:
                 self._fill_text(block, entry)
+            if entry.kind in SPOKEN:
+                block.continues, speaker = entry.kind is speaker is Kind.ASSISTANT, entry.kind
             blocks.append(block)
         return blocks
 
@@ -116,7 +121,9 @@ class Builder:
         return self._highlighter(block).block(self._cut(block, code, source=source), language)
 
     def _highlighter(self, block: Block) -> Highlighter:
-        return self.for_target if block.is_target else self.for_others
+        """What is folded away must not use up the colour of what shows."""
+        is_spoken = block.kind in SPOKEN
+        return self.highlighters["target" if block.is_target else "spoken" if is_spoken else ""]
 
     def _fill_text(self, block: Block, entry: Entry) -> None:
         if entry.kind is Kind.UNKNOWN:
@@ -131,8 +138,9 @@ class Builder:
             block.line = one_line(re.sub(r"</?[\w-]+[^<>]*>", " ", entry.text[:2000]), LINE_CHARS)
             block.parts = [Part(self._code(block, entry.text))]
         elif entry.text:
-            is_spoken = entry.kind in (Kind.USER, Kind.ASSISTANT)
-            text = self._cut(block, entry.text, PROSE_CHARS if is_spoken else FOLDED_CHARS)
+            text = self._cut(
+                block, entry.text, PROSE_CHARS if entry.kind in SPOKEN else FOLDED_CHARS
+            )
             html = render_markdown(text, self._highlighter(block))
             block.parts = [Part(format_html('<div class="prose">{}</div>', html))]
             if entry.kind is Kind.REASONING:

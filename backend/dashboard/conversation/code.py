@@ -111,6 +111,11 @@ class Highlighter:
             old, new = old + (tag != "ins"), new + (tag != "del")
         return mark_safe(f'<div class="diff">{"".join(rows)}</div>')
 
+    def excerpt(self, changed: str, path: str) -> SafeString:
+        """Some changed lines, among which any other line is a remark."""
+        lines = (line if line[:1] in "+-" else f" {line}" for line in changed.split("\n"))
+        return self.diff("\n".join(lines), path, numbered=False) if changed else SafeString()
+
 
 def count_changes(hunks: str) -> tuple[int, int]:
     """Lines added and removed."""

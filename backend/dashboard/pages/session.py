@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -11,6 +12,8 @@ from django.views.decorators.http import require_POST
 
 from backend.accounts.models import Member
 from backend.archive.access import access_message, access_session
+from backend.archive.encryption import decrypt_session, encrypt_session
+from backend.archive.erasure import erase_session
 from backend.archive.models import Session
 from backend.archive.rows import tokens_of
 from backend.archive.sessions import TITLE_MAX_CHARS, rename_session
@@ -20,9 +23,13 @@ from backend.dashboard.context_chart import context_chart
 from backend.dashboard.conversation.page import is_live, respond
 from backend.dashboard.conversation.reader import Reader
 from backend.dashboard.forms import checked
+from backend.dashboard.outline import top_of
 from backend.dashboard.shell import in_any_organization, page
+from backend.dashboard.summary import summary_of
 
 SUBAGENTS_A_PAGE = 12
+# The summary of a longer session would hold up its first screen.
+SUMMARY_AT_ONCE_ENTRIES = 500
 TRANSFER_PROMPT = (
     "Use Backscroll's transfer_session tool to download session {}. "
     "Read the file that it returns, then continue that work from where it stopped."
@@ -48,7 +55,11 @@ def _surroundings(request: HttpRequest, viewer: Member, session: Session) -> dic
     subagents = Session.objects.filter(root=session).exclude(id=session.id)
     cursor = request.GET.get("subagents", "")
     originals = Session.objects.visible_to(viewer).roots().exclude(id=session.id)
+    is_long = session.entry_count > SUMMARY_AT_ONCE_ENTRIES
     return _facts(session) | {
+        "summary": None if is_long else summary_of(session),
+        "summary_comes_later": is_long,
+        "outline": top_of(viewer, session),
         "is_mine": session.owner_id == viewer.id,
         "transfer_prompt": TRANSFER_PROMPT.format(session.id),
         "subagents": page_of(subagents, "started_at", "id", cursor=cursor, limit=SUBAGENTS_A_PAGE),
@@ -58,7 +69,7 @@ def _surroundings(request: HttpRequest, viewer: Member, session: Session) -> dic
 
 
 @page
-def session_page(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
+def session_page(request: HttpRequest, viewer: Member, session_id: str) -> HttpResponse:
     viewer, session = in_any_organization(request, lambda each: access_session(each, session_id))
     return respond(
         request,
@@ -91,15 +102,33 @@ def rename(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpRespon
     return redirect("session", session.id)
 
 
+@require_POST
+@page
+def encrypt(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
+    change = decrypt_session if request.POST.get("encrypted") == "off" else encrypt_session
+    change(access_session(viewer, session_id), actor=viewer)
+    return redirect("session", session_id)
+
+
+@require_POST
+@page
+def delete(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
+    erase_session(access_session(viewer, session_id), actor=viewer)
+    messages.success(request, "The session was deleted.")
+    return redirect("sessions")
+
+
 @page
 def download(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponseBase:
     return transfer_session(viewer, str(session_id)).response()
 
 
 urlpatterns = [
-    path("sessions/<uuid:session_id>", session_page, name="session"),
+    path("sessions/<str:session_id>", session_page, name="session"),
     path("sessions/<uuid:session_id>/facts", facts, name="session_facts"),
     path("sessions/<uuid:session_id>/rename", rename, name="rename_session"),
     path("sessions/<uuid:session_id>/download", download, name="download_session"),
+    path("sessions/<uuid:session_id>/encrypt", encrypt, name="encrypt_session"),
+    path("sessions/<uuid:session_id>/delete", delete, name="delete_session"),
     path("messages/<str:public_id>", message, name="message"),
 ]

@@ -36,6 +36,9 @@ function rangesOf(words, within) {
   return ranges;
 }
 
+// Tools name a message by its position, as in "#17".
+if (/^#\d+$/.test(location.hash)) location.replace(`?start=${location.hash.slice(1)}`);
+
 const target = document.querySelector(".block.target");
 if (target) {
   const words = new URLSearchParams(location.search).getAll("mark").filter(Boolean);
