@@ -1,7 +1,5 @@
 """How django-allauth behaves here."""
 
-import base64
-import hmac
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,11 +7,10 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.models import EmailAddress
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
-from cryptography.fernet import Fernet
 from django.conf import settings
 from django.http import HttpRequest
 
-from backend.accounts import audit
+from backend.accounts import audit, second_factor
 from backend.accounts.invitations import remembered_invitation
 from backend.accounts.models import User
 
@@ -45,16 +42,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return settings.PUBLIC_URL + path
 
 
-def second_factor_cipher(master_key: bytes) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(hmac.digest(master_key, b"second factor", "sha256")))
-
-
 class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
     def encrypt(self, text: str) -> str:
-        return second_factor_cipher(settings.MASTER_KEY).encrypt(text.encode()).decode()
+        return second_factor.cipher().encrypt(text.encode()).decode()
 
     def decrypt(self, encrypted_text: str) -> str:
-        return second_factor_cipher(settings.MASTER_KEY).decrypt(encrypted_text).decode()
+        return second_factor.cipher().decrypt(encrypted_text).decode()
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]

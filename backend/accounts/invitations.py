@@ -32,7 +32,7 @@ class Invited:
 
 
 def _pending() -> QuerySet[Invitation]:
-    pending = Invitation.objects.filter(expires_at__gt=timezone.now())
+    pending = Invitation.objects.filter(expires_at__gt=timezone.now(), organization__erased_at=None)
     return pending.select_related("organization", "team", "invited_by__user")
 
 

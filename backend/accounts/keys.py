@@ -27,6 +27,10 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def days_from_now(days: int | None) -> datetime | None:
+    return timezone.now() + timedelta(days=days) if days else None
+
+
 @transaction.atomic
 def create_key(
     member: Member,
@@ -81,8 +85,7 @@ def use_key(secret: str) -> ApiKey | None:
         )
     except ApiKey.DoesNotExist:
         return None
-    expired = key.expires_at is not None and key.expires_at <= now
-    if expired or key.revoked_at or key.member.removed_at or not key.member.user.is_active:
+    if key.has_expired or key.revoked_at or key.member.removed_at or not key.member.user.is_active:
         return None
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(id=key.id).update(last_used_at=now)

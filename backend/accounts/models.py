@@ -109,6 +109,10 @@ class ApiKey(models.Model):
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
 
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
 
 class Invitation(models.Model):
     """Admits one person, and is deleted when it is used or withdrawn."""

@@ -39,6 +39,11 @@ def clean_name(name: str, what: str) -> str:
     return name
 
 
+def rename_user(user: User, name: str) -> None:
+    user.name = clean_name(name, "person") if name else ""
+    user.save(update_fields=["name"])
+
+
 def as_uuid(reference: object) -> UUID | None:
     try:
         return UUID(str(reference))

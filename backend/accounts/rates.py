@@ -69,5 +69,10 @@ def admit_member(member: Member, *, is_capture: bool) -> None:
         _admit("requests", member.id, settings.RATE_LIMIT_A_MINUTE)
 
 
+def address_of(request: HttpRequest) -> str:
+    """The client's, behind as many proxies as BACKSCROLL_PROXY_COUNT says."""
+    return str(get_adapter().get_client_ip(request))
+
+
 def admit_address(request: HttpRequest, what: str, limit: int) -> None:
-    _admit(what, get_adapter().get_client_ip(request), limit)
+    _admit(what, address_of(request), limit)

@@ -71,3 +71,9 @@ def note_read(viewer: Member, session: Session, how: str) -> None:
 def require_owner(actor: Member, session: Session) -> None:
     if session.owner_id != actor.id:
         raise Forbidden("Only a session's owner can change it.", code="not_owner")
+
+
+def require_shareable(actor: Member, session: Session) -> None:
+    require_owner(actor, session)
+    if session.is_subagent:
+        raise Conflict(f"A sub-agent is shared with its session, {session.root_id}.")

@@ -15,6 +15,7 @@ from django.db.models.functions import Length, Substr
 from backend.accounts import audit
 from backend.accounts.models import Member, Organization
 from backend.accounts.people import require_admin
+from backend.accounts.second_factor import reencrypt_second_factors
 from backend.archive import blobs, codec, holders, work
 from backend.archive.access import require_owner
 from backend.archive.models import Blob, DataKey, Project, Session
@@ -194,6 +195,8 @@ def check_master_key() -> None:
             )
         key.wrapped = aes_key_wrap(settings.MASTER_KEY, secret)
         key.save(update_fields=["wrapped"])
+    if settings.FORMER_MASTER_KEY:
+        reencrypt_second_factors()
 
 
 def _unwrap(key: DataKey, master_key: bytes) -> bytes | None:

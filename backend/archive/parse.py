@@ -12,6 +12,7 @@ from backend.archive.models.sessions import SOURCE_ID_MAX_CHARS
 from backend.archive.parsed_rows import RowWriter, plausible_time
 from backend.archive.projects import identify, project_for
 from backend.archive.sessions import TITLE_MAX_CHARS, file_under
+from backend.archive.sharing_defaults import apply_default
 from backend.common import jsonio
 from backend.common.text import one_line
 from backend.transcripts import normalized, parsing
@@ -41,6 +42,7 @@ def parse_step(job: work.Job) -> None:
         agent_id=session.agent_id,
     )
     session.revision += 1
+    had_begun = _has_begun(session)
     _apply_facts(session, parsed.facts)
     writer = RowWriter(session, state, parsed)
     with job.commit():
@@ -53,6 +55,8 @@ def parse_step(job: work.Job) -> None:
         state.save()
         session.save(update_fields=_PARSED_FIELDS)
         _place(session, parsed.facts)
+        if _has_begun(session) and not had_begun:
+            apply_default(session, parsed.facts, live=job.work.live)
         work.owe(session, *work.followers(), live=job.work.live)
         writer.settle_copies()
     if more:
@@ -116,6 +120,10 @@ def _labelled_time(value: object) -> datetime | None:
         return plausible_time(datetime.fromisoformat(str(value)))
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def _has_begun(session: Session) -> bool:
+    return bool(session.project_id and session.message_count and not session.is_subagent)
 
 
 def _place(session: Session, facts: Facts) -> None:

@@ -20,7 +20,12 @@ from hooks_installer.redaction import Redactor
 # Anything shorter would also match ordinary words, and a scrub cannot be undone.
 VALUE_MIN_CHARS, VALUE_MAX_CHARS = 8, 16_384
 SECONDS_A_REQUEST = 20
-READ_EVENTS = ("session.read", "session.transferred", "session.link_viewed")
+READ_EVENTS = (
+    "session.read",
+    "session.read_privately",
+    "session.transferred",
+    "session.link_viewed",
+)
 
 
 class Reader(TypedDict):

@@ -51,6 +51,7 @@ def documented(
     query: type[Input] | None = None,
     body: Any = None,
     status: int = 200,
+    media_type: str = "application/json",
     **more: Any,
 ) -> Callable[[Handler], Handler]:
     """Describes a handler for the schema. `returns` is a TypedDict, or None for no content."""
@@ -58,7 +59,7 @@ def documented(
         parameters=[query] if query else None,
         request=body,
         responses={
-            status: resolve_type_hint(returns) if returns else None,
+            (status, media_type): resolve_type_hint(returns) if returns else None,
             ("default", "application/problem+json"): resolve_type_hint(ProblemBody),
         },
         **more,

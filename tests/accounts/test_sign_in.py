@@ -12,6 +12,7 @@ from backend.accounts.mail import Backend
 from backend.accounts.models import AuditEvent, User
 from backend.accounts.people import add_member
 from backend.accounts.signin import one_time_link
+from backend.archive.encryption import check_master_key
 
 PASSWORD = "a long enough phrase"
 
@@ -89,6 +90,10 @@ def test_a_second_factor_is_encrypted_and_guards_links_too(
         browser.post("/accounts/2fa/totp/activate/", code(0))
     assert secret not in str(Authenticator.objects.get(type="totp").data)
     assert "user.totp_activated" in events()
+
+    settings.FORMER_MASTER_KEY, settings.MASTER_KEY = settings.MASTER_KEY, b"n" * 32
+    check_master_key()
+    settings.FORMER_MASTER_KEY = None
 
     by_link, by_password = Client(), sign_in(user.email)
     by_link.get(one_time_link(user))

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from backend.archive.api import data, sessions, uploads
+from backend.archive.api import data, members, sessions, sharing, uploads
 
 urlpatterns = [
     path("uploads", uploads.UploadsView.as_view()),
@@ -21,4 +21,6 @@ urlpatterns = [
     path("scrub", data.ScrubView.as_view()),
     path("export", data.ExportView.as_view()),
     path("import", data.ImportView.as_view()),
+    path("members/<str:member_id>", members.OneMemberView.as_view()),
+    *sharing.urlpatterns,
 ]

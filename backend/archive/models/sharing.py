@@ -22,6 +22,10 @@ class Share(Derived):
         ]
         indexes = [models.Index(fields=["organization"], name="share_by_organization")]
 
+    @property
+    def audience(self) -> str:
+        return f"team {self.team}" if self.team else str(self.member or "the organization")
+
 
 class OutsideLink(Derived):
     """Lets whoever holds its token read a root session, without signing in."""

@@ -81,7 +81,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["backend.common.rest.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["backend.common.rest.JsonRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "backend.common.rest.AlwaysJson",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "backend.common.schema.Schema",
     "EXCEPTION_HANDLER": "backend.common.rest.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
 }
