@@ -2,11 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from mcp_client.output import JsonFlag, counted, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from hooks_installer.account.login import Login
+
+STATISTICS_TIMEOUT_SECONDS = 10
 
 
 def register(app: typer.Typer) -> None:
@@ -17,7 +22,7 @@ def status(
     cwd: Annotated[Path, typer.Option(help="The folder to report on.")] = Path(),
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the login, whether this folder is captured, and what is waiting to upload."""
+    """Show the login, what is remembered of this folder, and what is waiting to upload."""
     report = _report(cwd.expanduser().absolute())
     if as_json:
         print_json(report)
@@ -44,7 +49,31 @@ def _report(cwd: Path) -> dict[str, Any]:
         "exclude": surroundings.settings.exclude,
         "only_included": surroundings.settings.only_included,
         **asdict(backlog_of(login)),
+        "statistics": login and _statistics(login, surroundings.place.labels),
     }
+
+
+def _statistics(login: "Login", labels: dict[str, str]) -> dict[str, Any]:
+    """The rest of the status is needed most when the server is down."""
+    from hooks_installer.account.api import Api, ApiError
+
+    try:
+        with Api(login, timeout=STATISTICS_TIMEOUT_SECONDS) as api:
+            return dict(api.post("recall/stats", {"labels": labels}))
+    except ApiError as error:
+        return {"error": str(error)}
+
+
+def _in_words(stats: dict[str, Any]) -> str:
+    if "error" in stats:
+        return f"Memory: unknown. {stats['error']}"
+    counts = ", ".join(counted(stats[f"{noun}s"], noun) for noun in ("session", "message"))
+    return (
+        f"Memory of {stats['project_name'] or 'all projects'}: {counts}, "
+        f"{counted(stats['redactions'], 'redaction')}\n"
+        f"Summaries: {stats['summaries']:,}, to depth {stats['depth']}; "
+        f"about {stats['tokens_after']:,} tokens stand for {stats['tokens_before']:,}"
+    )
 
 
 def _print(report: dict[str, Any]) -> None:
@@ -57,6 +86,8 @@ def _print(report: dict[str, Any]) -> None:
     for name, folders in ((included, report["include"]), ("Excluded", report["exclude"])):
         if folders:
             say(f"{name}: {', '.join(folders)}")
+    if report["statistics"]:
+        say(_in_words(report["statistics"]))
     say(f"Last upload: {report['last_upload_at'] or 'never'}")
     if others := report["waiting_for_other_logins"]:
         say(f"Waiting for other logins: {counted(others, 'session')}")

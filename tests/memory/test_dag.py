@@ -156,7 +156,7 @@ def test_a_summary_tells_the_work_in_clean_markdown_and_nothing_recalled(owner):
         "`Decimal` instead of floats because floats cannot hold cents",
         "`billing/total.py` (edited, +1 -1)",
         "`pytest` passed: `12 passed in 0.5s`",
-        "Committed `1a2b3c4`: Sum in Decimal",
+        "Committed `1a2b3c4` Sum in Decimal",
         "AssertionError: 30.01 != 30.00; 1 failed, 11 passed in 0.4s`.",
         "Passed after editing `total.py`",
         "To do: Migrate the stored totals",

@@ -62,6 +62,7 @@ class SummarizerView(MemberView):
 
 class Claim(Input):
     session_id = serializers.CharField(default="", allow_blank=True, max_length=200)
+    until_ended = serializers.BooleanField(default=False)
 
 
 class Job(TypedDict):
@@ -90,19 +91,19 @@ def _process_options(viewer: Member) -> Options:
 class JobsView(MemberView):
     @documented(returns=Claimed, body=Claim)
     def post(self, request: Request) -> Response:
-        """Claims a summary of the caller's own to rewrite. `folding` says that more may come."""
-        reference = Claim.check(request.data)["session_id"]
+        """Claims one of the caller's summaries. `folding` says that a named session has more."""
+        claim = Claim.check(request.data)
+        options = _process_options(self.viewer)
+        claimed = Claimed(job=None, folding=False)
         sessions = Session.objects.visible_to(self.viewer, "mine")
-        if reference:
-            session = access_session(self.viewer, reference)
+        if claim["session_id"]:
+            session = access_session(self.viewer, claim["session_id"])
             require_owner(self.viewer, session)
             sessions = sessions.filter(id=session.id)
-        else:  # Nobody named it, so an encrypted session stays sealed.
-            sessions = sessions.filter(key=None)
-        options = _process_options(self.viewer)
-        # Asked first: folding may end between the two questions.
-        owed = work.pending().filter(session__in=sessions, stage__in=(PARSE.name, FOLD.name))
-        claimed = Claimed(job=None, folding=owed.exists())
+            owed = work.pending().filter(session=session, stage__in=(PARSE.name, FOLD.name))
+            claimed["folding"] = (claim["until_ended"] and not session.ended) or owed.exists()
+        if not claim["session_id"] or claim["until_ended"]:
+            sessions = sessions.filter(key=None)  # An encrypted one must be asked for by name.
         if task := rewriting.claim_task(sessions, options):
             note_read(self.viewer, task.summary.session, "summarizer")
             claimed["job"] = Job(

@@ -1,8 +1,13 @@
 from django.urls import path
 
-from backend.memory.api import documents, summarizer
+from backend.memory.api import documents, recall, summarizer
 
 urlpatterns = [
+    path("recall/search", recall.SearchView.as_view()),
+    path("recall/grep", recall.GrepView.as_view()),
+    path("recall/describe", recall.DescribeView.as_view()),
+    path("recall/expand", recall.ExpandView.as_view()),
+    path("recall/stats", recall.StatsView.as_view()),
     path("sessions/<str:session_id>/handoff", documents.HandoffView.as_view()),
     path("sessions/<str:session_id>/summary", documents.SummaryView.as_view()),
     path("sessions/<str:session_id>/summarizer-results", summarizer.ResultView.as_view()),

@@ -1,6 +1,7 @@
 """A session's newest changes, within a number of lines."""
 
 import re
+from itertools import accumulate
 
 from django.db.models import QuerySet
 
@@ -14,8 +15,10 @@ DEFAULT_LINES, MOST_LINES = 50, 2000
 EDITS_READ = 200
 EDIT_MAX_BYTES = 2**19
 LINE_MAX_CHARS = 160
-# Fewer lines than this say nothing of a file.
-LEAST_LINES_A_FILE = 10
+# Less than this says nothing of a file.
+LEAST_LINES_A_FILE, LEAST_CHARS_A_FILE = 10, 500
+
+_SUPPORTING = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|docs)[/_.]|\.(?:md|txt|lock|sum)$")
 
 
 def edits(sessions: QuerySet[Session]) -> list[Message]:
@@ -27,28 +30,31 @@ def edits(sessions: QuerySet[Session]) -> list[Message]:
     return list(newest)[::-1]
 
 
-def diffs(session: Session, messages: list[Message], max_lines: int) -> str:
+def diffs(session: Session, messages: list[Message], max_lines: int, max_chars: int) -> str:
     """A section with the files that were changed last, each from its newest change back."""
     relative = path_shortener(session)
     files: dict[str, list[str]] = {}
     for message in reversed(messages):
         for touch in message.entry.files:
-            if touch.diff:
-                files.setdefault(relative(touch.path), []).extend(_changes(touch.diff))
-    chosen: list[str] = []
-    needed = 0
-    for path in sorted(files, key=lambda path: path.startswith("/")):
-        needed += min(len(files[path]), LEAST_LINES_A_FILE)
-        if chosen and needed > max_lines:
+            if changes := _changes(touch.diff):
+                files.setdefault(relative(touch.path), []).extend(changes)
+    # The work itself says more than its tests, its documents or scratch files.
+    paths = sorted(files, key=lambda path: (path.startswith("/"), bool(_SUPPORTING.search(path))))
+    lines_left, chars_left = max_lines, max_chars
+    parts, shown = [], 0
+    for number, path in enumerate(paths):
+        sharers = min(len(paths) - number, max(chars_left // LEAST_CHARS_A_FILE, 1))
+        sharers = min(sharers, max(lines_left // LEAST_LINES_A_FILE, 1))
+        sizes = accumulate(len(line) + 1 for line in files[path][: lines_left // sharers])
+        lines = files[path][: sum(size <= chars_left // sharers for size in sizes)]
+        lines = lines[:-1] if lines and lines[-1].startswith("@@") else lines
+        if len(lines) < min(len(files[path]), 4) and parts:
             break
-        chosen.append(path)
-    shown, left = {}, max_lines
-    for number, path in enumerate(sorted(chosen, key=lambda path: len(files[path]))):
-        shown[path] = files[path][: left // (len(chosen) - number)]
-        left -= len(shown[path])
-    parts = [_block(path, shown[path]) for path in chosen if shown[path]]
-    if parts and (cut := sum(map(len, files.values())) - sum(map(len, shown.values()))):
-        parts.append(f"Cut to {counted(max_lines, 'line')}; at least {cut:,} more are not shown.")
+        parts += [_block(path, lines)] if lines else []
+        lines_left, shown = lines_left - len(lines), shown + len(lines)
+        chars_left -= len(path) + sum(len(line) + 1 for line in lines)
+    if parts and (cut := sum(map(len, files.values())) - shown):
+        parts.append(f"Cut short: at least {counted(cut, 'more line')} changed.")
     return "\n\n".join(["## Diffs", *parts]) if parts else ""
 
 

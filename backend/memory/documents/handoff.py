@@ -13,10 +13,13 @@ from backend.memory.extractive.summary import LEFT_OUT
 from backend.transcripts.model import Action, Kind
 from backend.transcripts.recall import is_recall
 
-TARGET_TOKENS = 2000
+TARGET_TOKENS = 2100
 # Diffs that a caller asks for beyond this come on top, and squeeze nothing else out.
-DIFF_SHARE_TOKENS = 400
-LAST_STEPS = 4
+DIFF_SHARE_TOKENS = 450
+LAST_STEPS = 3
+REPLIES_READ = 50
+LISTED = 5
+CHARS_A_DIFF_LINE = 24
 NOTHING = "None recorded."
 
 
@@ -24,7 +27,7 @@ def handoff(session: Session, max_diff_lines: int = DEFAULT_LINES) -> str:
     """The caller has checked access. It never calls a model, so it is quick and always there."""
     material = Material(session)
     story = material.story
-    header, diffs = material.header("Handoff"), material.diffs(max_diff_lines)
+    header, diffs = material.header("Handoff"), material.diffs(max_diff_lines, CHARS_A_DIFF_LINE)
     decisions = lines.weighed(story.on(Topic.DECISION, Topic.CAUSE))
     sections = [
         Section("Goal", "request", _goal(story), 2.6, when_empty=NOTHING),
@@ -47,27 +50,34 @@ def handoff(session: Session, max_diff_lines: int = DEFAULT_LINES) -> str:
 
 def _goal(story: Story) -> list[Line]:
     """The first real request at length, then those that moved the work on."""
-    requests = [(turn, turn.request) for turn in story.turns if turn.request]
-    real = [pair for pair in requests if lines.is_substantial(pair[1])] or requests
+    real = [
+        turn
+        for turn in story.turns
+        if lines.is_substantial(turn.request) or (turn.request and turn.answers and turn.changes)
+    ] or [turn for turn in story.turns if turn.request]
     return [
-        Line(f"Then: {prose.clip(request.text, 220)}", lines.importance(turn, number / len(real)))
+        Line(f"Then: {lines.asked(turn, 200)}", lines.importance(turn, number / len(real)))
         if number
-        else Line(request.text, 100)
-        for number, (turn, request) in enumerate(real)
+        else Line(lines.asked(turn, 600), 100)
+        for number, turn in enumerate(real)
+        if not number or turn is not story.turns[-1]
     ]
 
 
 def _done(story: Story) -> list[Line]:
-    """How turns ended. Those that changed something come first, and the last is told later."""
-    done = []
-    for number, turn in enumerate(story.turns, 1):
-        recency = number / len(story.turns)
-        if turn.reply and number < len(story.turns):
-            rank = lines.importance(turn, recency) + 2 * bool(turn.changes)
-            done.append(Line(prose.clip(turn.reply.text, 240), rank))
-        commits = [note for note in turn.notes if note.topic is Topic.COMMIT]
-        done += [Line(note.text, 3.5 + 3 * recency + n / 1000) for n, note in enumerate(commits)]
-    return done + [Line(f"Finished: {task.text}", 4) for task in story.tasks if task.closed]
+    """How turns ended, those that changed something first. The last is told further down."""
+    done = [
+        Line(prose.clip(reply.text, 230), lines.importance(turn, number / len(story.turns)))
+        for number, turn in enumerate(story.turns[:-1], 1)
+        if (reply := turn.reply)
+    ]
+    if finished := [prose.clip(task.text, 60) for task in story.tasks if task.closed]:
+        more = f" and {len(finished) - LISTED} before" if len(finished) > LISTED else ""
+        done.append(Line(f"Tasks finished: {'; '.join(finished[-LISTED:])}{more}", 90))
+    if commits := [prose.clip(note.text, 75) for note in story.on(Topic.COMMIT)]:
+        more = f" and {len(commits) - LISTED} before" if len(commits) > LISTED else ""
+        done.append(Line(f"Commits: {'; '.join(commits[-LISTED:])}{more}", 91))
+    return done
 
 
 def _test_state(story: Story) -> list[Line]:
@@ -75,29 +85,34 @@ def _test_state(story: Story) -> list[Line]:
     for rank, topic in ((2, Topic.TEST), (1, Topic.CHECK)):
         runs = [number for number, note in enumerate(story.notes) if note.topic is topic]
         if runs:
-            run, since = story.notes[runs[-1]], Story(story.notes[runs[-1] :]).files
-            later = f" {prose.counted(len(since), 'file')} changed since." if since else ""
+            run, files = story.notes[runs[-1]], Story(story.notes[runs[-1] :]).files
+            since = lines.file_names(file.path for file in files)
+            later = f" Changed since: {since}." if since else ""
             state.append(Line(lines.verdict(run) + later, rank, run.message_id))
     return state
 
 
 def _last_turn(session: Session, story: Story) -> list[Line]:
-    """The last request, the last answer, and any calls since: the turn may be in progress."""
-    messages = Message.objects.filter(session=session, recalled=False).order_by("-position")
+    """The last request, the last real answer, and what came after: the turn may be in progress."""
     found = []
-    if requests := story.on(Topic.REQUEST):
-        asked = requests[-1]
-        found.append(Line(f"Last request: {prose.clip(asked.text, 350)}", 3, asked.message_id))
-    spoken = list(messages.filter(kind__in=(Kind.USER, Kind.ASSISTANT))[:1])
-    if answer := messages.filter(kind=Kind.ASSISTANT).first():
-        label = "Last answer" if spoken == [answer] else "Not answered yet. The answer before"
-        found.append(Line(f"{label}: {prose.lead(answer.entry.text, 800)}", 2, answer.public_id))
-    since = messages.filter(position__gt=spoken[0].position if spoken else -1)
-    relative = path_shortener(session)
-    steps = []
-    for call in reversed(since.filter(kind=Kind.TOOL_CALL)[:LAST_STEPS]):
+    if story.turns and (request := story.turns[-1].request):
+        asked = lines.asked(story.turns[-1], 350)
+        found.append(Line(f"Last request: {asked}", 4, request.message_id))
+    messages = Message.objects.filter(session=session, recalled=False).order_by("-position")
+    replies = [note.message_id for note in story.on(Topic.REPLY)[-1:]]
+    newest = messages.filter(kind=Kind.ASSISTANT)[:REPLIES_READ]
+    if answer := next((message for message in newest if message.public_id in replies), None):
+        label = "Last answer" if story.turns[-1].reply else "Not answered yet. The answer before"
+        found.append(Line(f"{label}: {prose.lead(answer.entry.text, 700)}", 3, answer.public_id))
+        messages = messages.filter(position__gt=answer.position)
+    said = story.on(Topic.REQUEST, Topic.REPLY, Topic.STEP)
+    if said and said[-1].topic is Topic.STEP:
+        found.append(Line(f"In progress: {prose.clip(said[-1].text, 250)}", 2))
+    relative, steps = path_shortener(session), []
+    calls = messages.filter(kind=Kind.TOOL_CALL).exclude(action=Action.PLAN)
+    for call in reversed(calls[:LAST_STEPS]):
         if (tool := call.entry.tool) and not is_recall(tool, call.entry.arguments):
             is_path = tool.action in (Action.READ, Action.EDIT)
             target = relative(tool.target) if is_path else tool.target
-            steps.append(prose.code(f"{tool.name} {target}", 90))
-    return [*found, Line(f"Calls since: {', '.join(steps)}", 1)] if steps else found
+            steps.append(prose.code(f"{tool.name} {target}", 70))
+    return [*found, Line(f"Last calls: {', '.join(steps)}", 1)] if steps else found

@@ -45,7 +45,7 @@ class Material:
         }
         known = [f"{name}: {code(value, 200)}" for name, value in facts.items() if value]
         last = f"Last active: {session.last_activity_at:%Y-%m-%d %H:%M} UTC"
-        return f"# {kind}: {clip(session.title, 100)}\n\n{' · '.join([*known, last])}"
+        return f"# {kind}: {clip(session.title, 80)}\n\n{' · '.join([*known, last])}"
 
     def files(self) -> list[Line]:
         """With those that its sub-agents changed."""
@@ -62,14 +62,17 @@ class Material:
         return [
             Line(
                 f"{summary.id} ({summary.message_count:,} messages): "
-                f"{clip(summary.basis.headline, 60)}",
+                f"{clip(summary.basis.headline, 50)}",
                 summary.message_count,
             )
             for summary in self.top
         ]
 
-    def diffs(self, max_lines: int) -> str:
-        return diffs.diffs(self.session, self.edits, max_lines) if max_lines else ""
+    def diffs(self, max_lines: int, chars_a_line: int = diffs.LINE_MAX_CHARS) -> str:
+        if not max_lines:
+            return ""
+        most = max(max_lines, diffs.DEFAULT_LINES) * chars_a_line
+        return diffs.diffs(self.session, self.edits, max_lines, most)
 
 
 def joined(*parts: str) -> str:

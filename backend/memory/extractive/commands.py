@@ -39,7 +39,10 @@ _CAUSE = re.compile(
     r"\w(?:Error|Exception)\b|\berror\b[:\[ ]|\bERROR\b|^E  |fatal|panic:|^--- FAIL|^FAILED"
     r"|^\S+\.\w+:\d+|denied|not found|No such|rejected|refused|failed|cannot|could not|[×✗✕]",
 )
-_WRAPPER = re.compile(r"Exit code \d+$|Traceback \(most|\$ |Shell cwd was reset|<exited with")
+_PLAIN_CAUSE = re.compile(r"E  |[\w.]+(?:Error|Exception): ")
+_WRAPPER = re.compile(
+    r"Exit code \d+$|Traceback \(most|\$ |Shell cwd was reset|<exited with|\(Bash completed|\W*$"
+)
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
 
 
@@ -65,7 +68,7 @@ def purpose_of(command: str) -> Purpose | None:
     runs = [line for line in doing if not _NOT_TESTS.match(line)]
     tests = [line for line in runs if _TESTS.search(line)]
     checks = [line for line in runs if _CHECKS.search(line[:60])]
-    chosen = tests or checks or doing
+    chosen = [line for line in runs if line in tests or line in checks] or doing
     return Purpose(" && ".join(chosen[:3]), bool(tests), bool(checks)) if doing else None
 
 
@@ -81,15 +84,17 @@ def reports_failure(output: str) -> bool:
     return bool(_BAD_TALLY.search(output))
 
 
-def outcome(output: str, *, failed: bool) -> str:
+def outcome(output: str, *, failed: bool, tally_only: bool) -> str:
     """The line or two that say the most."""
-    lines = [line.strip(" \t=")[:300] for line in output.splitlines()]
+    lines = [line.strip(" \t=!")[:300] for line in output.splitlines()]
     lines = [line for line in lines if line and not _WRAPPER.match(line)]
     tallies = [line for line in lines if _TALLY.search(line)]
     if not failed:
-        return (tallies or lines or [""])[-1]
+        tallies = [line for line in tallies if not line.startswith("0 fail")]
+        return (tallies or ([] if tally_only and len(lines) > 3 else lines) or [""])[-1]
     counts = [line for line in tallies if _BAD_TALLY.search(line)][-1:]
     causes = [line for line in lines if _CAUSE.search(line) and line not in counts]
+    causes = [line for line in causes if _PLAIN_CAUSE.match(line)] or causes
     chosen = causes[: 2 if causes and causes[0].startswith("--- FAIL") else 1]
     return "; ".join([*chosen, *counts] or lines[-1:])
 
@@ -101,8 +106,14 @@ def commits(output: str) -> list[tuple[str, str]]:
 
 def covers(passed: str, failed: str) -> bool:
     """Whether the success of one command shows that another's failure is over."""
-    new, old = (
-        {word for word in line.split() if not word.startswith("-") and word not in ("./...", ".")}
-        for line in (passed, failed)
+    return all(
+        any(new <= old or (len(old) > 2 and old <= new) for new in _operands(passed))
+        for old in _operands(failed)
     )
-    return new <= old or (len(old) > 2 and old <= new)
+
+
+def _operands(line: str) -> list[set[str]]:
+    return [
+        {word for word in re.split("[ :]+", part) if word[:1] != "-" and word not in ("./...", ".")}
+        for part in line.split(" && ")
+    ]

@@ -2,7 +2,7 @@
 
 import math
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from backend.memory.extractive.layout import Line
 from backend.memory.extractive.notes import Note, Topic
@@ -18,6 +18,15 @@ def is_substantial(request: Note | None) -> bool:
     return request is not None and len(request.text) >= SUBSTANTIAL_CHARS
 
 
+def asked(turn: Turn, max_chars: int) -> str:
+    """A bare "yes" comes with what it agreed to."""
+    if turn.request is None:
+        return ""
+    is_assent = turn.answers and len(turn.request.text) < 2 * SUBSTANTIAL_CHARS
+    to = f" (after: {clip(turn.answers, max_chars)})" if is_assent else ""
+    return clip(turn.request.text, max_chars) + to
+
+
 def importance(turn: Turn, recency: float) -> float:
     return math.log2(1 + turn.changes) / 2 + is_substantial(turn.request) + 2 * recency
 
@@ -28,10 +37,9 @@ def turns(story: Story) -> list[Line]:
     room = 330 if len(story.turns) <= 4 else 170
     first = next((turn for turn in story.turns if is_substantial(turn.request)), None)
     for number, turn in enumerate(story.turns, 1):
-        asked = clip(turn.request.text, room) if turn.request else ""
         answer = clip(turn.reply.text, room) if turn.reply else ""
         rank = 100 if turn is first else importance(turn, number / len(story.turns))
-        if text := "\n  - ".join(filter(None, (asked, answer))):
+        if text := "\n  - ".join(filter(None, (asked(turn, room), answer))):
             lines.append(Line(text, rank + 50 * (number == len(story.turns))))
     return lines
 
@@ -61,7 +69,7 @@ def files(story: Story) -> list[Line]:
 
 def verdict(run: Note) -> str:
     result = "failed" if run.failed else "ran" if run.topic is Topic.COMMAND else "passed"
-    return f"{code(run.subject, 90)} {result}{': ' if run.text else '.'}{run.text}"
+    return f"{code(run.subject, 90)} {result}{': ' if run.text else ''}{run.text}."
 
 
 def commands(story: Story) -> list[Line]:
@@ -70,7 +78,7 @@ def commands(story: Story) -> list[Line]:
     order = (Topic.COMMAND, Topic.CHECK, Topic.COMMIT, Topic.TEST)
     return [
         Line(
-            note.text if note.topic is Topic.COMMIT else verdict(note),
+            f"Committed {note.text}" if note.topic is Topic.COMMIT else verdict(note),
             order.index(note.topic) + 2 * number / len(last),
         )
         for number, note in enumerate(last.values())
@@ -100,9 +108,13 @@ def _failure(failure: Failure) -> str:
     text = f"{code(run.subject, 80)} failed{times}{': ' if run.text else ''}{run.text}."
     if failure.passed is None:
         return f"{text} Not seen to pass afterwards."
-    names = list(dict.fromkeys(code(posixpath.basename(path), 50) for path in failure.edited))
-    edits = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    edits = file_names(failure.edited)
     return f"{text} Passed after editing {edits}." if edits else f"{text} Passed on a later run."
+
+
+def file_names(paths: Iterable[str]) -> str:
+    names = list(dict.fromkeys(code(posixpath.basename(path), 50) for path in paths))
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def loose_ends(story: Story) -> list[Line]:
@@ -118,6 +130,8 @@ def loose_ends(story: Story) -> list[Line]:
         if not failure.passed and failure.last.topic is not Topic.COMMAND
         if id(failure.last) in recent
     ]
+    if story.turns and (reply := story.turns[-1].reply) and reply.subject:
+        lines.append(Line(f"The assistant last offered or asked: {reply.subject}", 7))
     return lines + weighed([note for note in story.recent if note.topic is Topic.OPEN])
 
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from backend.memory.extractive import commands, plans, prose
-from backend.memory.extractive.remarks import remarks
+from backend.memory.extractive.remarks import ending_of, remarks
 from backend.transcripts.model import Action, Entry, FileTouch, Kind
 from backend.transcripts.values import mapping, string
 
@@ -34,6 +34,7 @@ _TAG = re.compile(r"</?[a-z_]{1,30}>")
 class Topic(StrEnum):
     REQUEST = "request"
     REPLY = "reply"
+    STEP = "step"  # A reply that only says what comes next.
     DECISION = "decision"
     CAUSE = "cause"
     SETBACK = "setback"
@@ -51,7 +52,7 @@ class Topic(StrEnum):
 class Note(Struct, omit_defaults=True):
     topic: Topic
     text: str = ""  # One line of Markdown.
-    subject: str = ""  # The path, the command, the task's number or the part of a recap.
+    subject: str = ""  # A path, a command, a task's number, or the offer that ends a reply.
     message_id: str = ""
     weight: int = 0
     failed: bool = False
@@ -89,9 +90,11 @@ def _notes(entry: Entry, relative: Callable[[str], str]) -> Iterator[Note]:
 
 def _said(text: str, *, by_user: bool) -> Iterator[Note]:
     if line := prose.lead(text, REQUEST_MAX_CHARS if by_user else REPLY_MAX_CHARS):
-        yield Note(Topic.REQUEST if by_user else Topic.REPLY, line, weight=len(text))
-    for topic, sentence, weight in remarks(text, by_user=by_user):
-        yield Note(Topic(topic), sentence, "user" if by_user else "", weight=weight)
+        announces, offer = (False, "") if by_user else ending_of(text)
+        topic = Topic.REQUEST if by_user else Topic.STEP if announces else Topic.REPLY
+        yield Note(topic, line, offer)
+    for remark, sentence, weight in remarks(text, by_user=by_user):
+        yield Note(Topic(remark), sentence, "user" if by_user else "", weight=weight)
 
 
 def _slash_command(text: str) -> Iterator[Note]:
@@ -140,11 +143,12 @@ def _run(entry: Entry, command: str) -> Iterator[Note]:
     output = commands.ends_of(entry.text)
     made = commands.commits(output) if "commit" in command else []
     for digest, subject in made:
-        yield Note(Topic.COMMIT, f"Committed `{digest[:8]}`: {prose.lead(subject, 120)}")
+        yield Note(Topic.COMMIT, f"`{digest[:8]}` {prose.lead(subject, 120)}")
     topic = Topic.TEST if purpose.is_test else Topic.CHECK if purpose.is_check else Topic.COMMAND
     failed = entry.failed or (topic is not Topic.COMMAND and commands.reports_failure(output))
     if failed or not made or topic is not Topic.COMMAND:
-        said = prose.code(commands.outcome(output, failed=failed), 200 if failed else 90)
+        said = commands.outcome(output, failed=failed, tally_only=topic is not Topic.COMMAND)
+        said = prose.code(said, 200 if failed else 90)
         yield Note(topic, said, purpose.line, failed=failed)
 
 

@@ -10,8 +10,11 @@ from backend.common.text import one_line
 READ_MAX_CHARS = 12_000
 
 _CONTROL = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\u2500-\u257f]")
+# Where a sentence was wrapped by hand, or by the terminal that it was pasted from.
+_WRAP = re.compile(r"(?<=[^\n]{50}[\w,`/)]) *\n *(?=[a-z(]|`[^`])")
 _FENCE = re.compile(r"(?:[-*] )?(`{3,}(?!.*`)|~{3,})")
 _HEADING = re.compile(r"#{1,6} +(.*)|(?:\d{1,2}\. +)?\*\*([^*]{1,80})\*\*:?$")
+_NUMBER = re.compile(r"^\d{1,2}\. +")
 _MARKER = re.compile(r"(?:(?:[-*+•]|\d{1,3}[.)]|\[[ xX]\]) +)+")
 _TABLE_OR_RULE = re.compile(r"\||[-=_*:| ]{3,}$|[^`]* \| [^`]* \| [^`]*$")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()]{0,500}\)")
@@ -34,14 +37,14 @@ def printable(text: str) -> str:
 def blocks(text: str) -> Iterator[Block]:
     """The lines of prose, without code blocks, tables or markup other than inline code."""
     fence = heading = ""
-    for raw in printable(text[:READ_MAX_CHARS]).splitlines():
+    for raw in _WRAP.sub(" ", printable(text[:READ_MAX_CHARS])).splitlines():
         line = raw.strip().lstrip("> ")
         if fence:
             fence = "" if line.startswith(fence) else fence
         elif opened := _FENCE.match(line):
             fence = opened[1]
         elif titled := _HEADING.match(line):
-            heading = _inline(titled[1] or titled[2] or "").rstrip(":")
+            heading = _inline(_NUMBER.sub("", titled[1] or titled[2] or "")).rstrip(":")
             yield Block(heading, heading, is_heading=True)
         elif line and not _TABLE_OR_RULE.match(line[:400]):
             marker = _MARKER.match(line)

@@ -15,11 +15,12 @@ FAILURES_WATCHED = 50
 @dataclass
 class Turn:
     request: Note | None
+    answers: str = ""  # The question or offer that ended the turn before.
     notes: list[Note] = field(default_factory=list)
 
     @property
     def reply(self) -> Note | None:
-        """The last thing that the assistant said."""
+        """The last thing that the assistant said, other than what it would do next."""
         return next((note for note in reversed(self.notes) if note.topic is Topic.REPLY), None)
 
     @property
@@ -62,7 +63,8 @@ class Story:
                 turns = turns or [Turn(None)]
                 turns[-1].notes.append(note)
             elif not (turns and turns[-1].request and turns[-1].request.text == note.text):
-                turns.append(Turn(note))
+                before = turns[-1].reply if turns else None
+                turns.append(Turn(note, before.subject if before else ""))
         return turns
 
     @cached_property

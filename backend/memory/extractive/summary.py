@@ -1,5 +1,6 @@
 """The extractive summary."""
 
+import re
 from collections.abc import Sequence
 
 from backend.common.tokens import estimate_tokens, first_tokens
@@ -10,6 +11,8 @@ from backend.memory.extractive.story import Story
 
 LEFT_OUT = "Left out:"
 HEADLINE_MAX_CHARS = 110
+
+_FRAME = re.compile(rf"^### .*|^{LEFT_OUT} [^\n]*the full text of .*", re.MULTILINE)
 
 
 def sections_of(story: Story, files: list[Line]) -> list[Section]:
@@ -43,10 +46,15 @@ def _ending(parts: list[str]) -> str:
     return f"{LEFT_OUT} {', '.join(parts)}."
 
 
+def without_frame(text: str) -> str:
+    """Without the headings and the ending, whose words are in every summary."""
+    return _FRAME.sub("", text)
+
+
 def headline(notes: Sequence[Note]) -> str:
     """One line for an outline: the first real request, else what was said or changed."""
     story = Story(notes)
-    spoken = [*story.on(Topic.REQUEST), *story.on(Topic.REPLY)]
+    spoken = [*story.on(Topic.REQUEST), *story.on(Topic.REPLY), *story.on(Topic.STEP)]
     if said := [*filter(lines.is_substantial, spoken), *spoken]:
         return prose.clip(said[0].text, HEADLINE_MAX_CHARS)
     return f"Changes to {prose.code(story.files[0].path, 90)}" if story.files else "Tool output"

@@ -1,14 +1,16 @@
+import django.contrib.postgres.indexes
 import django.db.models.deletion
 from django.db import migrations, models
 
 import backend.archive.models.fields
+import backend.search.fields
 
 
 class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("accounts", "0002_append_only_audit"),
+        ("accounts", "0001_initial"),
         ("archive", "0001_initial"),
     ]
 
@@ -110,6 +112,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Summary",
             fields=[
+                ("lexemes", backend.search.fields.LexemesField(null=True)),
                 ("id", models.CharField(max_length=20, primary_key=True, serialize=False)),
                 ("depth", models.SmallIntegerField()),
                 ("first_position", models.IntegerField()),
@@ -149,7 +152,10 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["session", "depth", "first_position"], name="dag_order")
+                    models.Index(fields=["session", "depth", "first_position"], name="dag_order"),
+                    django.contrib.postgres.indexes.GinIndex(
+                        fields=["lexemes"], name="summary_words"
+                    ),
                 ],
             },
         ),

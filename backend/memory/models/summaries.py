@@ -1,5 +1,6 @@
 from functools import cached_property
 
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from msgspec import Struct
 
@@ -10,6 +11,8 @@ from backend.archive.models.fields import SealedField
 from backend.common import jsonio
 from backend.common.tokens import estimate_tokens
 from backend.memory.extractive.notes import Note
+from backend.memory.extractive.summary import without_frame
+from backend.search.models import Document as Searchable
 
 ID_PREFIX = "sum_"
 EXTRACTIVE = "extractive"
@@ -23,7 +26,12 @@ class Basis(Struct):
     notes: list[Note] = []  # Only in a leaf.
 
 
-class Summary(Derived):
+class SummaryManager(models.Manager["Summary"]):
+    def get_queryset(self) -> models.QuerySet["Summary"]:
+        return super().get_queryset().defer("lexemes")
+
+
+class Summary(Derived, Searchable):
     """Covers a range of positions. Its children are those one level down in that range."""
 
     id = models.CharField(primary_key=True, max_length=20)
@@ -48,8 +56,13 @@ class Summary(Derived):
     lease = models.UUIDField(null=True)
     leased_until = models.DateTimeField(null=True)
 
+    objects = SummaryManager()
+
     class Meta:
-        indexes = [models.Index(fields=["session", "depth", "first_position"], name="dag_order")]
+        indexes = [
+            models.Index(fields=["session", "depth", "first_position"], name="dag_order"),
+            GinIndex(fields=["lexemes"], name="summary_words"),
+        ]
 
     @property
     def kind(self) -> str:
@@ -62,6 +75,7 @@ class Summary(Derived):
     def write(self, text: str, made_by: str) -> None:
         self.sealed_text = codec.seal_text(text, self.session.key_id)
         self.tokens, self.made_by = estimate_tokens(text), made_by
+        self.set_words(None if self.session.key_id else without_frame(text))
 
     @cached_property
     def basis(self) -> Basis:

@@ -14,7 +14,7 @@ from backend.memory.models import Summary
 from backend.memory.recall import nodes
 
 # Assistants cut a tool's result at about 40,000 characters.
-DEFAULT_TOKENS, MOST_TOKENS = 8000, 200_000
+DEFAULT_TOKENS, MOST_TOKENS = 8000, 1_000_000
 TOKENS_A_HEAD = 45
 CHARS_A_TOKEN_AT_MOST = 32
 MESSAGE_DEPTH = -1

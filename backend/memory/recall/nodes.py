@@ -59,7 +59,7 @@ def access_node(viewer: Member, node_id: str) -> Summary | Message:
     node: Summary | Message
     if node_id.startswith(ID_PREFIX):
         node = access_summary(viewer, node_id)
-    elif node_id.startswith(PUBLIC_ID_PREFIX):
+    elif node_id.startswith(PUBLIC_ID_PREFIX) or "#" in node_id:
         node = access_message(viewer, node_id)
     else:
         raise Problem("An id starts with sum_ or msg_. lcm_grep finds them.", code="bad_id")

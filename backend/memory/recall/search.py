@@ -1,0 +1,31 @@
+"""`lcm_search`: one question put to each layer of memory."""
+
+from collections.abc import Collection
+from itertools import chain, zip_longest
+from typing import NotRequired, TypedDict
+
+from backend.accounts.models import Member
+from backend.memory.recall import grep
+from backend.memory.recall.reach import Reach
+
+LAYERS = ("episodic", "promoted")
+
+
+class Layers(TypedDict):
+    episodic: list[grep.MessageHit | grep.SummaryHit]
+    hint: NotRequired[str]
+
+
+def search(
+    viewer: Member, reach: Reach, query: str, *, layers: Collection[str] = (), limit: int = 8
+) -> Layers:
+    """No layer named means both."""
+    found = Layers(episodic=[])
+    if not layers or "episodic" in layers:
+        matches = grep.grep(viewer, reach, query, limit=limit)
+        # Their scores are not on one scale, so messages and summaries take turns.
+        mixed = chain.from_iterable(zip_longest(matches["messages"], matches["summaries"]))
+        found["episodic"] = [hit for hit in mixed if hit is not None][:limit]
+        if "hint" in matches:
+            found["hint"] = matches["hint"]
+    return found

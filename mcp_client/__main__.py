@@ -1,0 +1,3 @@
+from mcp_client.cli import main
+
+main()

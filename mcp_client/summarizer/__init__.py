@@ -1,0 +1,1 @@
+"""Has a developer's own assistant write the summaries of their sessions."""
