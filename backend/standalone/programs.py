@@ -11,8 +11,12 @@ from pathlib import Path
 
 from backend.standalone.errors import StackError
 
-# A data folder belongs to one major version of PostgreSQL.
-STORES = ("postgresql 18.*", "pgvector >=0.8.1", "valkey-server >=8", "seaweedfs >=4.18,<5")
+STORES = (
+    "postgresql 18.*",  # A data folder belongs to one major version.
+    "pgvector >=0.8.1",
+    "valkey-server >=8",
+    "seaweedfs ==4.09",  # 4.18 holds every write back for 15 s after each start.
+)
 SYSTEM_CACHE = Path("/var/cache/backscroll")
 
 

@@ -18,17 +18,23 @@ from tests.support.waiting import eventually
 PATIENCE_SECONDS = 400
 
 
+def api_client(url, key, **options):
+    options |= {"headers": {"Authorization": f"Bearer {key}"}, "timeout": 120, "trust_env": False}
+    return httpx.Client(base_url=f"{url}/api/v1", **options)
+
+
 class Server:
     def __init__(self, root, **variables):
         self.home = Home(Path(root).resolve() / "server")
         self.env = clean_environment(root) | {"BACKSCROLL_SERVER_HOME": str(self.home.path)}
         self.env |= variables
         self.url = None
+        self.program = Path(sys.executable).with_name("backscroll-server")
 
     def manage(self, *arguments, check=True, **variables):
         """Runs `backscroll-server`, and returns the finished process."""
         done = subprocess.run(
-            [sys.executable, "-m", "backend.manage", *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             env=self.env | variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -57,13 +63,20 @@ class Server:
         return re.search(r"http\S+", self.manage("signin", email).stdout)[0]
 
     def api(self, key):
-        headers = {"Authorization": f"Bearer {key}"}
-        base = f"{self.url}/api/v1"
-        return httpx.Client(base_url=base, headers=headers, timeout=120, trust_env=False)
+        return api_client(self.url, key)
 
     def pid(self, service):
         """Of web, worker, slow-worker, beat, postgres, valkey or seaweedfs."""
         return self.home.read("run/pids")[service]
+
+    def supervisor_pid(self):
+        return self.home.read("run/status")["pid"]
+
+    def is_ready(self):
+        try:
+            return httpx.get(f"{self.url}/readyz", timeout=60, trust_env=False).is_success
+        except httpx.TransportError:
+            return False
 
     def kill(self, service):
         """Kills a service outright, and returns when the supervisor has started another."""

@@ -94,9 +94,8 @@ class Space(contextlib.AbstractContextManager):
         }
         self.redis = redis.Redis.from_url(self.variables["REDIS_URL"])
         self._s3 = seaweed.connect(shared)
-        while not seaweed.takes_writes(self._s3, self.variables["S3_BUCKET"]):
-            assert running(folder), "The stores have stopped."
-            time.sleep(0.1)
+        if f"test-{number}" not in [each["Name"] for each in self._s3.list_buckets()["Buckets"]]:
+            self._s3.create_bucket(Bucket=f"test-{number}")
         self._empty()  # A killed run may have left things.
 
     def __exit__(self, *_):

@@ -1,3 +1,5 @@
+import json
+import shutil
 import signal
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +14,7 @@ from backend.standalone.supervisor import Service, Supervisor
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
-PARTS = ("master", "volume", "filer", "s3")
+BUCKET = ACCESS_KEY = "backscroll"
 OPTIONS = (
     "-dir=.",
     "-ip=127.0.0.1",
@@ -21,15 +23,21 @@ OPTIONS = (
     "-filer",
     "-filer.localSocket=filer.sock",
     "-s3",
+    "-s3.config=s3.json",
     "-s3.localSocket=s3.sock",
     "-s3.iam=false",
     "-s3.port.iceberg=0",
+    "-master.dir=raft",
     "-master.telemetry=false",
+    # The default implementation of Raft spends 15 s finding out that it is alone.
+    "-master.raftHashicorp",
+    "-master.electionTimeout=500ms",
     "-master.volumeSizeLimitMB=1024",
     "-volume.max=10000",
     "-volume.minFreeSpace=100MiB",
-    "-volume.preStopSeconds=0",
 )
+# The header of an empty volume: format 3, no replicas, no expiry.
+EMPTY_VOLUME = b"\x03" + bytes(7)
 
 
 class Seaweed:
@@ -41,21 +49,20 @@ class Seaweed:
         secrets = supervisor.home.secrets()
         ports = {
             f"{part}.{kind}": supervisor.reserve_port()
-            for part in PARTS
+            for part in ("master", "volume", "filer", "s3")
             for kind in ("port", "port.grpc")
         }
         self.variables = {
             "S3_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
-            "S3_BUCKET": "backscroll",
+            "S3_BUCKET": BUCKET,
             "S3_REGION": "us-east-1",
-            "S3_ACCESS_KEY_ID": "backscroll",
+            "S3_ACCESS_KEY_ID": ACCESS_KEY,
             "S3_SECRET_ACCESS_KEY": secrets["s3"],
         }
         folder = supervisor.home.folder("seaweedfs")
+        _furnish(folder, secrets["s3"])
         environment = {
             "HOME": str(folder),
-            "AWS_ACCESS_KEY_ID": "backscroll",
-            "AWS_SECRET_ACCESS_KEY": secrets["s3"],
             # Without these, the volume port serves and takes data from anyone on this machine.
             "WEED_JWT_SIGNING_KEY": secrets["s3_signing"],
             "WEED_JWT_SIGNING_READ_KEY": secrets["s3_signing"],
@@ -63,17 +70,26 @@ class Seaweed:
         }
         command = [str(programs / "weed"), "-logtostderr", "server", *OPTIONS]
         command += [f"-{name}={port}" for name, port in ports.items()]
-        for part in PARTS:
-            # SeaweedFS opens these whatever it is told, and leaves some behind.
-            socket = Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock")
-            supervisor.afterwards.callback(socket.unlink, missing_ok=True)
+        # It loses nothing by a kill, while its own shutdown often waits on itself for 30 s.
         supervisor.start(
-            Service("seaweedfs", command, environment, folder, stop_signal=signal.SIGINT)
+            Service("seaweedfs", command, environment, folder, stop_signal=signal.SIGKILL)
         )
 
     def prepare(self) -> None:
         client = connect(self.variables)
-        self._supervisor.wait_until("seaweedfs", lambda: takes_writes(client, "backscroll"))
+        self._supervisor.wait_until("seaweedfs", lambda: _takes_writes(client))
+
+
+def _furnish(folder: Path, secret: str) -> None:
+    credentials = [{"accessKey": ACCESS_KEY, "secretKey": secret}]
+    identity = {"name": ACCESS_KEY, "credentials": credentials, "actions": ["Admin"]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    shutil.rmtree(folder / "raft", ignore_errors=True)  # It names the ports of the last start.
+    (folder / "raft").mkdir()
+    if not any(folder.glob("*.dat")):
+        # SeaweedFS makes no volume of its own in its first 10 s.
+        (folder / f"{BUCKET}_1.idx").touch()
+        (folder / f"{BUCKET}_1.dat").write_bytes(EMPTY_VOLUME)
 
 
 def connect(variables: Mapping[str, str]) -> "S3Client":
@@ -87,13 +103,11 @@ def connect(variables: Mapping[str, str]) -> "S3Client":
     )
 
 
-def takes_writes(client: "S3Client", bucket: str) -> bool:
-    """Makes `bucket` if it is missing, and tries a write large enough to need a volume."""
+def _takes_writes(client: "S3Client") -> bool:
     try:
-        if bucket not in [found["Name"] for found in client.list_buckets()["Buckets"]]:
-            client.create_bucket(Bucket=bucket)
-        client.put_object(Bucket=bucket, Key="probe", Body=bytes(8192))
-        client.delete_object(Bucket=bucket, Key="probe")
+        # The first write makes the bucket; CreateBucket would be refused, as its volume exists.
+        client.put_object(Bucket=BUCKET, Key="probe", Body=b"probe")
+        client.delete_object(Bucket=BUCKET, Key="probe")
     except (BotoCoreError, ClientError):
         return False
     return True
