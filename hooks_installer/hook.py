@@ -98,8 +98,7 @@ def _fork(call: HookCall) -> None:
         os.close(signal_detached)
         # httpx's own command line, which it loads if it can, is half of its import time.
         sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-        with FailuresLogged():
-            _capture(call, detached=True)
+        _capture(call, detached=True)
     finally:
         os._exit(0)
 
@@ -129,18 +128,19 @@ def _capture(call: HookCall, *, detached: bool) -> None:
     next_in_line = FileLock(f"{name}.{call.moment}.lock")
     if detached and call.is_routine and not next_in_line.acquire(0):
         return
+    _run_deferred(call)
     turn = FileLock(f"{name}.lock")
-    try:
-        _run_deferred(call)
-        turn.acquire(TURN_PATIENCE_SECONDS if detached else 0)
-        next_in_line.release()
-        from hooks_installer.capture.live import LiveCapture
+    with FailuresLogged():
+        try:
+            turn.acquire(TURN_PATIENCE_SECONDS if detached else 0)
+            next_in_line.release()
+            from hooks_installer.capture.live import LiveCapture
 
-        capture = LiveCapture(call, detached=detached)
-        capture.spool_session()
-    finally:
-        turn.release()
-    capture.deliver()
+            capture = LiveCapture(call, detached=detached)
+            capture.spool_session()
+        finally:
+            turn.release()
+        capture.deliver()
 
 
 def _run_deferred(call: HookCall) -> None:

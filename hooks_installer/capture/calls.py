@@ -35,7 +35,7 @@ def spool_call(call: HookCall, *, only_if_known: bool = False) -> Spooled | None
         login = current_login(next(iter(folders), os.sep), remote)
     except NotLoggedIn:
         return None
-    spool = spool_for(login)
+    spool = spool_for(login, create=False)  # An excluded session must leave no trace.
     known = spool.session(root).load()
     if only_if_known and known.key is None:
         return None
@@ -47,7 +47,7 @@ def spool_call(call: HookCall, *, only_if_known: bool = False) -> Spooled | None
                 recorder.save()
         note_path(root).unlink(missing_ok=True)
         return None
-    spooled = Spooled(login)
+    spool, spooled = spool_for(login), Spooled(login)
     for source in with_companions(found):
         with FailuresLogged(), recording(spool, source.key, surroundings, live=True) as recorder:
             recorder.read(source)

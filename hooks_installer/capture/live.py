@@ -1,7 +1,7 @@
 """What a hook's child does: spool the session, send it, then see to what earlier hooks left."""
 
-import time
 from contextlib import suppress
+from time import sleep
 
 from hooks_installer.account.home import home
 from hooks_installer.account.login import Login, known_logins
@@ -50,7 +50,7 @@ class LiveCapture:
         for pause in LATE_WRITE_PAUSES_SECONDS:
             if self._spooled is None or not (self._detached or self._spooled.is_mid_line):
                 return
-            time.sleep(pause)
+            sleep(pause)
             if not home().is_dir():
                 return  # Removed meanwhile: do not make it again.
             self._spooled = spool_call(again)

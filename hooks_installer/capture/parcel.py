@@ -15,6 +15,7 @@ from hooks_installer.clients.sources import Framing, SessionKey
 from hooks_installer.errors import BackscrollError
 
 FORMAT = 1
+LINE_END_MAX_BYTES = len(b"\r\n")
 # A parcel is usually read back within a second, so speed matters more than size.
 COMPRESSION_LEVEL = 1
 
@@ -49,9 +50,12 @@ class Parcel(msgspec.Struct):
 
     def after(self, cursor: int) -> Self:
         """What is left once the server holds the source up to a cursor inside this parcel."""
-        ends = list(accumulate(self.lengths, initial=self.start))[1:]
-        held = bisect_right(ends, cursor)
-        lengths = [ends[held] - cursor, *self.lengths[held + 1 :]]
+        bounds = list(accumulate(self.lengths, initial=self.start))
+        held = bisect_right(bounds, cursor) - 1
+        if bounds[held] < cursor >= bounds[held + 1] - LINE_END_MAX_BYTES:
+            held += 1  # The server took that record before its line end was written.
+        ends = bounds[held + 1 :] or bounds[-1:]
+        lengths = [ends[0] - cursor, *self.lengths[held + 1 :]]
         data = self.data.split(b"\n", held)[-1]
         return replace(self, start=cursor, lengths=lengths, data=data, redactions=0)
 

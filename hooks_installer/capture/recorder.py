@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from hooks_installer.capture import reading, tracks
-from hooks_installer.capture.parcel import Parcel
+from hooks_installer.capture.parcel import LINE_END_MAX_BYTES, Parcel
 from hooks_installer.capture.reading import Run
 from hooks_installer.capture.spool import Spool, Track
 from hooks_installer.capture.surroundings import Surroundings
@@ -110,7 +110,8 @@ class Recorder:
                         self.session.add(self._parcel(track, run), None)
                         start = run.end
         if start < stop:
-            self.session.add(self._parcel(track, Run(start, [], [stop - start], SOURCE_GONE)), None)
+            lost = SOURCE_GONE if stop - start > LINE_END_MAX_BYTES else ""
+            self.session.add(self._parcel(track, Run(start, [], [stop - start], lost)), None)
         if track.rows:
             track.rows = {}
             self.save()

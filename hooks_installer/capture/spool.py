@@ -193,15 +193,15 @@ def spools_of(login: Login) -> list[Spool]:
     return sorted(owned, key=lambda spool: spool.account.created_at)
 
 
-def spool_for(login: Login) -> Spool:
+def spool_for(login: Login, *, create: bool = True) -> Spool:
     """The spool to capture into. A new key starts one, with no need of the network."""
     if owned := spools_of(login):
         return owned[0]
     spool = Spool(home() / "spool" / login.fingerprint)
-    with spool.changing_account() as account:
-        if not account.keys:
-            account.url, account.keys = login.url, [login.fingerprint]
-            account.created_at = time.time()
+    if create:
+        with spool.changing_account() as account:
+            account.url, account.keys = login.url, account.keys or [login.fingerprint]
+            account.created_at = account.created_at or time.time()
     return spool
 
 

@@ -38,7 +38,7 @@ def track_of(state: SessionState, source: Source, file: IO[bytes], status: os.st
     # Named by content, so that a second spool of the same member agrees with the first.
     file.seek(0)
     is_lines = source.framing == "lines"
-    opening = len(file.readline(_NAME_MAX_BYTES)) if is_lines else status.st_size
+    opening = len(file.readline(_NAME_MAX_BYTES).rstrip()) if is_lines else status.st_size
     count = state.generations.get(source.stream, 0)
     name = f"{checksum(file, 0, opening):08x}-{count}{state.lineage}"
     return Track(source.stream, name, source.framing)

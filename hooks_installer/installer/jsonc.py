@@ -13,6 +13,7 @@ Path = tuple[str | int, ...]
 _SPACE = " \t\r\n"
 _TRIVIA = re.compile(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _LINE_START = re.compile(r"\r?\n([ \t]*)")
+_LINE_COMMENT = re.compile(r"//[^\r\n]*\Z")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -72,29 +73,30 @@ class Document:
         member = parent.members[index]
         start = len(text[: member.start].rstrip(_SPACE))
         end = member.node.end
+        previous_comma = parent.members[index - 1].comma if index else None
+        after_previous = previous_comma or parent.start
         kept = ""
         if member.comma is not None:
             kept, end = text[end : member.comma], member.comma + 1
         closing = _LINE_START.match(text, end)
         if closing and len(parent.members) == 1 and start == parent.start + 1 and not kept:
-            end = closing.end()
-        elif not closing and "\n" in text[start : member.start]:
-            start = member.start  # The line before may end in a comment.
+            end = min(closing.end(), closing.start(1) + len(self._indent_at(parent.start)))
+        elif not closing and _LINE_COMMENT.search(text, after_previous, start):
+            start = member.start  # Or the comment would swallow what follows.
         text = text[:start] + kept + text[end:]
-        if member.comma is None and index and (comma := parent.members[index - 1].comma):
-            text = text[:comma] + text[comma + 1 :]
+        if member.comma is None and previous_comma:
+            text = text[:previous_comma] + text[previous_comma + 1 :]
         self._load(text)
 
     def _insert(self, container: _Node, key: str | int, value: object) -> None:
         name = "" if isinstance(key, int) else f"{json.dumps(key)}: "
-        outer = self._indent_at(container.start)
+        text, at = self.text, self._end_of_content(container)
         if not container.members:
-            inner = self._newline + outer + self._indent
-            entry = inner + name + self._pretty(value, inner) + self._newline + outer
-            self._splice(container.start + 1, container.start + 1, entry)
+            outer = self._newline + self._indent_at(container.start)
+            entry = outer + self._indent + name + self._pretty(value, outer + self._indent)
+            self._splice(at, at, entry + (outer if at == container.start + 1 else ""))
             return
-        last, text = container.members[-1], self.text
-        at = len(text[: container.end - 1].rstrip(_SPACE))
+        last = container.members[-1]
         lead = self._newline + self._indent_at(last.start) if self._is_tall(container) else " "
         entry = lead + name + self._render(value, container, last.start)
         if last.comma is None:
@@ -111,7 +113,12 @@ class Document:
         return json.dumps(value, indent=self._indent, ensure_ascii=False).replace("\n", line_start)
 
     def _is_tall(self, container: _Node) -> bool:
-        return self.text.find("\n", container.start, container.end) >= 0
+        """Its members have lines of their own."""
+        opening = self.text[container.start : container.members[0].start]
+        return "\n" in opening + self.text[self._end_of_content(container) : container.end]
+
+    def _end_of_content(self, container: _Node) -> int:
+        return len(self.text[: container.end - 1].rstrip(_SPACE))
 
     def _indent_at(self, position: int) -> str:
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]

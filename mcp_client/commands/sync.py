@@ -103,7 +103,7 @@ def _chosen(candidates: "list[Candidate]", *, may_ask: bool, again: bool) -> "li
 
     settings = load_settings()
     declined = settings.history_declined
-    is_due = again or (not settings.history_chosen and sys.stdin.isatty() and sys.stdout.isatty())
+    is_due = again or (not settings.history_chosen and _is_terminal())
     if candidates and may_ask and is_due:
         projects = _projects(candidates)
         _print_projects(projects)
@@ -122,6 +122,10 @@ def _chosen(candidates: "list[Candidate]", *, may_ask: bool, again: bool) -> "li
     elif left_out := len({candidate.project for candidate in candidates}.intersection(declined)):
         warn(f"Leaving out {counted(left_out, 'project')} that you declined; --choose asks again.")
     return [candidate for candidate in candidates if candidate.project not in declined]
+
+
+def _is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _numbers(text: str, count: int) -> set[int]:

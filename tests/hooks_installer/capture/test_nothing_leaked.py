@@ -1,0 +1,114 @@
+import json
+import shutil
+import stat
+
+import pytest
+
+from backend.archive.models import Session
+from backend.transcripts.writers import ClaudeTranscript
+from hooks_installer.capture import add_hook_record, login_for_capture
+from hooks_installer.clients.sources import SessionKey
+from tests.support.machine import git, held, offline, write
+from tests.support.secrets import made_up_secrets
+
+
+def chat_in(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    return ClaudeTranscript(cwd=str(folder)).user(f"Work in {folder.name}")
+
+
+def test_no_secret_reaches_the_disk_or_the_network_from_any_field(machine):
+    texts, secrets = zip(*made_up_secrets()[:5], strict=True)
+    write(machine.project / ".env", "\ufeffPORT=8080\r\nSHOP_SECRET=plum-tree-4417\r\n")
+    write(machine.project / "services/api/.env.local", "DB_PASSWORD='quince jam 9'\n")
+    machine.command("sensitive", "add", r"ACME-\d{4}")
+    chat = chat_in(machine.project)
+
+    machine.network.fault = offline
+    missing = machine.project / "not-yet.jsonl"
+    machine.turn(chat, "SessionStart", save=missing, note=texts[0])
+    chat.tool("Bash", {"command": "env"}, "ok", details={"stdout": texts[1]})
+    chat.assistant("It is plum-tree-4417 or quince jam 9, for ACME-1234 on 8080")
+    side = machine.save(chat).with_suffix("") / "tool-results/long.txt"
+    write(side, b"\xff\xfe not text " + texts[2].encode())
+    machine.turn(chat, "PreCompact", custom_instructions=texts[3])
+    add_hook_record(chat.cwd, SessionKey(chat.client, chat.session_id), "Note", {"text": texts[4]})
+    on_disk = machine.stored_bytes()
+    machine.network.fault = None
+    machine.turn(chat)
+
+    sent = b"".join(machine.network.uploads)
+    for secret in (*secrets, "plum-tree-4417", "quince jam 9", "ACME-1234"):
+        assert secret.encode() not in on_disk + sent
+    assert b"on 8080" in on_disk and len(held(chat.session_id, "hooks")[0].splitlines()) == 3
+    assert held(chat.session_id, "side/long.txt")[0].startswith(b"\xff\xfe not text")
+    assert all(json.loads(line) for line in held(chat.session_id)[0].splitlines())
+    assert not any(stat.S_IMODE(p.stat().st_mode) & 0o077 for p in machine.home.rglob("*"))
+
+
+def test_rules_made_during_an_outage_apply_to_what_is_waiting(machine):
+    kept, private = (
+        chat_in(machine.project).user("Ask Project Heron"),
+        chat_in(machine.project / "hr"),
+    )
+    machine.network.fault = offline
+    machine.turn(kept)
+    machine.turn(private)
+    machine.command("sensitive", "add", "Heron")
+    machine.command("exclude", "hr")
+    machine.network.uploads.clear()
+    machine.network.fault = None
+    machine.command("sync")
+    assert len(machine.network.uploads) == 1 and b"Heron" not in machine.network.uploads[0]
+
+    machine.command("include", "hr")
+    machine.command("sync")
+    assert held(private.session_id) == [private.to_bytes()]
+
+
+def test_the_deepest_folder_rule_wins_however_the_folder_is_reached(machine, tmp_path):
+    work = machine.project
+    git(work / "client", "init")
+    git(work / "client", "commit", "--allow-empty", "-m", "Start")
+    git(work / "client", "worktree", "add", tmp_path / "worktree")
+    (tmp_path / "link").symlink_to(work / "client")
+    (work / "client/open").mkdir()
+    machine.command("exclude", "client")
+    machine.command("include", "client/open")
+
+    def captured(*folders):
+        return [login_for_capture(folder) is not None for folder in folders]
+
+    hidden = (work / "client", work / "client/gone", tmp_path / "link", tmp_path / "worktree")
+    assert not any(captured(*hidden))
+    assert all(captured(work, work / "client-two", work / "client/open/src"))
+    machine.command("include", "--only", "client/open")
+    assert captured(work, work / "client/open") == [False, True]
+
+
+@pytest.mark.parametrize(
+    "setting", ["\ufeff# Ours\r\ncapture = false\r\n", "captur = false", "[oops"]
+)
+def test_a_repository_that_opts_out_or_may_mean_to_sends_nothing(machine, setting):
+    write(machine.project / ".backscroll.toml", setting)
+    chat = chat_in(machine.project / "src")
+    machine.network.fault = lambda request: pytest.fail(f"It sent {request.url}")
+    for event in ("SessionStart", "Stop", "SessionEnd"):
+        machine.turn(chat, event)
+    assert ("is mended" in machine.log) == ("Ours" not in setting)
+    machine.network.fault = None
+    machine.command("sync", status=0 if "Ours" in setting else 1)
+    assert not machine.network.uploads and b"Work in" not in machine.stored_bytes()
+
+
+def test_an_opt_out_outlives_its_folder_and_a_visit_to_it(machine, tmp_path):
+    secret = tmp_path / "secret"
+    write(secret / ".backscroll.toml", "capture = false")
+    inside, visitor = chat_in(secret), chat_in(machine.project)
+    machine.turn(inside)
+    machine.turn(visitor)
+    machine.turn(visitor.user("Read the secret plans"), cwd=str(secret))
+    machine.turn(visitor.user("Back home"))
+    shutil.rmtree(secret)
+    machine.command("sync")
+    assert Session.objects.count() == len(machine.network.uploads) == 1
