@@ -8,7 +8,7 @@ import os
 import sys
 
 from hooks_installer.inline import presence
-from hooks_installer.inline.call import AFTER_TOOL, COMPACT, PROMPT, START, HookCall, as_json
+from hooks_installer.inline.call import AFTER_TOOL, COMPACT, END, PROMPT, START, HookCall, as_json
 from hooks_installer.inline.files import FailuresLogged, hold_open, home_path, log
 from hooks_installer.inline.locks import FileLock
 
@@ -18,6 +18,7 @@ RESPONDERS: dict[str, tuple[str, ...]] = {
     AFTER_TOOL: ("hooks_installer.compressing.responder",),
     COMPACT: ("hooks_installer.compressing.responder",),
     PROMPT: ("hooks_installer.inline.outage",),
+    END: ("hooks_installer.summarizing",),
 }
 # Twice the largest record that the server takes.
 PAYLOAD_MAX_BYTES = 256 << 20
