@@ -1,7 +1,5 @@
 """Reading the audit log, which is for admins."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
@@ -16,10 +14,9 @@ from backend.accounts.models import AuditEvent, Member
 from backend.accounts.people import require_admin
 from backend.common.paging import page_of
 from backend.common.rest import Input
+from backend.common.spreadsheet import csv_text
 
 EXPORT_BATCH_ROWS = 2000
-# A spreadsheet would run a cell that starts with one of these.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class AuditFilter(Input):
@@ -88,14 +85,12 @@ def _csv_parts(events: QuerySet[AuditEvent]) -> Iterator[str]:
     yield ",".join(AuditRow.__annotations__) + "\r\n"
     cursor: str | None = ""
     while cursor is not None:
-        page, part = page_of(events, "-id", cursor=cursor, limit=EXPORT_BATCH_ROWS), io.StringIO()
-        csv.writer(part).writerows(map(_cell, audit_row(event).values()) for event in page.rows)
-        yield part.getvalue()
+        page = page_of(events, "-id", cursor=cursor, limit=EXPORT_BATCH_ROWS)
+        yield csv_text(map(_cell, audit_row(event).values()) for event in page.rows)
         cursor = page.next_cursor
 
 
 def _cell(value: object) -> str:
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
-    text = value.isoformat() if isinstance(value, datetime) else str(value or "")
-    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+    return value.isoformat() if isinstance(value, datetime) else str(value or "")

@@ -32,6 +32,8 @@ class Organization(models.Model):
     restored_at = models.DateTimeField(null=True)
     is_sample = models.BooleanField(default=False)  # The demo's made-up team.
     erased_at = models.DateTimeField(null=True)  # Set until its sessions are gone.
+    compression = models.CharField(max_length=10, blank=True)  # Empty: each person chooses.
+    compression_changed_at = models.DateTimeField(default=timezone.now)
     encrypt_sessions = models.BooleanField(default=False)
     retention_days = models.IntegerField(null=True)
     redaction_patterns = models.JSONField(default=list)

@@ -16,9 +16,17 @@ from backend.transcripts import normalized
 
 SEGMENT_BYTES = 4 * 2**20
 SUBAGENTS_MAX = 1000
-# What an artifact says of itself or of the server that wrote it, and not of the session.
+# What an artifact says of itself, and what each server knows for itself.
 _OF_THE_FILE = ("schema", "schema_version", "notice", "how_to_read", "contents", "requests")
-_OF_THE_SERVER = ("session_id", "project_name", "owner", "usage", "redactions")
+_OF_THE_SERVER = (
+    "session_id",
+    "source_id",
+    "client",
+    "project_name",
+    "owner",
+    "usage",
+    "redactions",
+)
 
 
 class _Part(msgspec.Struct):

@@ -18,5 +18,6 @@ app.conf.beat_schedule = {
     "refresh": _every(600, "backend.pipeline.tasks.refresh_outdated"),
     "policies": _every(60, "backend.pipeline.tasks.apply_policies"),
     "embed": _every(30, "backend.search.tasks.embed_documents"),
+    "signals": _every(30, "backend.insights.tasks.scan_for_signals"),
     "tidy": _every(3600, "backend.pipeline.tasks.tidy_blobs"),
 }

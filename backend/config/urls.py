@@ -9,6 +9,8 @@ api = [
     path("", include("backend.archive.api.urls")),
     path("", include("backend.memory.api.urls")),
     path("", include("backend.insights.replay.api")),
+    path("", include("backend.insights.signals.api")),
+    path("", include("backend.insights.usage.api")),
     path("", include("backend.search.api.urls")),
     re_path("", no_such_route),
 ]

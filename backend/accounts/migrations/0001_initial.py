@@ -43,6 +43,8 @@ class Migration(migrations.Migration):
                 ("restored_at", models.DateTimeField(null=True)),
                 ("is_sample", models.BooleanField(default=False)),
                 ("erased_at", models.DateTimeField(null=True)),
+                ("compression", models.CharField(blank=True, max_length=10)),
+                ("compression_changed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("encrypt_sessions", models.BooleanField(default=False)),
                 ("retention_days", models.IntegerField(null=True)),
                 ("redaction_patterns", models.JSONField(default=list)),

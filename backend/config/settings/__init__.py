@@ -5,6 +5,7 @@ from backend.config.settings.archive import *
 from backend.config.settings.memory import *
 from backend.config.settings.operations import *
 from backend.config.settings.search import *
+from backend.config.settings.signals import *
 from backend.config.settings.stores import *
 from backend.config.settings.web import *
 

@@ -164,3 +164,12 @@ def pager(context: Context, page: Page[Any] | str | None, name: str = "cursor") 
 def session_list(sessions: Iterable[Session], show_owner: bool = True) -> dict[str, Any]:
     """Select `ROW_RELATIONS` first."""
     return {"sessions": sessions, "show_owner": show_owner}
+
+
+@register.filter
+def code_spans(text: str) -> SafeString:
+    """What stands between backticks becomes code. All of it stays text."""
+    parts = enumerate(text.split("`"))
+    return format_html_join(
+        "", "{}", ((format_html("<code>{}</code>", part) if n % 2 else part,) for n, part in parts)
+    )

@@ -1,0 +1,1 @@
+"""Findings about where tokens and time go, each with evidence and one thing to do."""

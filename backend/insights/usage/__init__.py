@@ -1,0 +1,1 @@
+"""Tokens, estimated cost, sessions and active time."""

@@ -1,0 +1,1 @@
+"""`make demo`: a made-up team, loaded through real capture."""
