@@ -24,6 +24,13 @@ class OnRemoval(models.TextChoices):
     ERASE = "erase"
 
 
+class Compression(models.TextChoices):
+    CHOICE = "choice", "Each person's choice"
+    ON = "on", "On for everyone"
+    SHADOW = "shadow", "Shadow: measure only"
+    OFF = "off", "Off for everyone"
+
+
 class Organization(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     name = models.CharField(max_length=200, unique=True)
@@ -32,7 +39,7 @@ class Organization(models.Model):
     restored_at = models.DateTimeField(null=True)
     is_sample = models.BooleanField(default=False)  # The demo's made-up team.
     erased_at = models.DateTimeField(null=True)  # Set until its sessions are gone.
-    compression = models.CharField(max_length=10, blank=True)  # Empty: each person chooses.
+    compression = models.CharField(max_length=10, choices=Compression, default=Compression.CHOICE)
     compression_changed_at = models.DateTimeField(default=timezone.now)
     encrypt_sessions = models.BooleanField(default=False)
     retention_days = models.IntegerField(null=True)

@@ -8,4 +8,7 @@ PROTOCOL = 1
 
 
 def laptop_policy(organization: Organization) -> dict[str, Any]:
-    return {"redaction_patterns": organization.redaction_patterns}
+    return {
+        "redaction_patterns": organization.redaction_patterns,
+        "compression": organization.compression,
+    }

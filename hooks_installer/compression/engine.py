@@ -23,7 +23,8 @@ MECHANISMS = (RANGE_CACHE, SHELL_COMPACTION, HASH_DEDUPE)
 # Clients show the model far less than this; a larger result passes untouched and unremembered.
 RESULT_MAX_CHARS = 1_000_000
 RESULT_MIN_CHARS = 100
-SAVING_MIN_WEIGHT = 40
+# In letters and digits. Below this, the notices can cost more tokens than they save.
+SAVING_MIN_WEIGHT = 100
 _LOG_FILES = (".log", ".out", ".output")
 
 

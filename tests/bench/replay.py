@@ -18,6 +18,7 @@ from backend.transcripts.parsing import parse
 from hooks_installer.compression import MECHANISMS
 from tests.support.environment import clean_environment
 from tests.support.outputs import passing_tests, source
+from tests.support.server import running_server
 
 CLIENTS = ("claude-code", "codex", "copilot-cli")
 RESULT_CHARS = 30_000
@@ -104,16 +105,41 @@ def hook_cost(home):
         print(f"the hook on 30 KB of {name}: {ratio:.1f} bare Python starts")
 
 
+def through_a_server(corpus, server, home):
+    """Imports the corpus, then replays it as a person would."""
+    key = server.adduser("bench@example.test", "Bench")
+    login = {"BACKSCROLL_URL": server.url, "BACKSCROLL_API_KEY": key}
+
+    def backscroll(*arguments):
+        command = [Path(sys.executable).with_name("backscroll"), *arguments]
+        started = time.perf_counter()
+        done = subprocess.run(command, env=clean_environment(home) | login, capture_output=True)
+        return done.stdout, time.perf_counter() - started
+
+    backscroll("sync", corpus / "public", "--yes", "--wait", "searchable")
+    for name in ("first replay, beside the import's other work", "cached replay"):
+        printed, seconds = backscroll("replay", "--days", "36500", "--json")
+        print(f"{name}: {seconds:.1f} s")
+    report = json.loads(printed)
+    funnel, shares = report["eligibility"], {row["name"]: row["pct"] for row in report["by_client"]}
+    print(f"{funnel['eligible']} of {funnel['considered']} sessions: {shares}, {report['harm']}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, required=True)
-    corpus = parser.parse_args().corpus
+    parser.add_argument("--server", action="store_true", help="also time it on a real server")
+    arguments = parser.parse_args()
+    corpus = arguments.corpus
     started = time.process_time()
     for client in CLIENTS:
         savings(corpus, client)
     print(f"parsing and replaying took {time.process_time() - started:.1f} CPU-seconds")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         hook_cost(Path(home))
+        if arguments.server:
+            with running_server() as server:
+                through_a_server(corpus, server, Path(home))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,19 @@ class Migration(migrations.Migration):
                 ("restored_at", models.DateTimeField(null=True)),
                 ("is_sample", models.BooleanField(default=False)),
                 ("erased_at", models.DateTimeField(null=True)),
-                ("compression", models.CharField(blank=True, max_length=10)),
+                (
+                    "compression",
+                    models.CharField(
+                        choices=[
+                            ("choice", "Each person's choice"),
+                            ("on", "On for everyone"),
+                            ("shadow", "Shadow: measure only"),
+                            ("off", "Off for everyone"),
+                        ],
+                        default="choice",
+                        max_length=10,
+                    ),
+                ),
                 ("compression_changed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("encrypt_sessions", models.BooleanField(default=False)),
                 ("retention_days", models.IntegerField(null=True)),

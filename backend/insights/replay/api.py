@@ -16,6 +16,7 @@ from backend.common.rest import Input, documented
 from backend.insights.replay import eligibility, questions
 from backend.insights.replay.category import CATEGORIES
 from backend.insights.replay.eligibility import Constraint, Filters, Funnel, Selection
+from backend.insights.replay.policy import PolicyView
 from backend.insights.replay.report import Report, Steps
 from backend.transcripts.parsing import CLIENTS
 from hooks_installer.compression import MECHANISMS, is_marker
@@ -189,4 +190,5 @@ urlpatterns = [
     path("replay/corpus", CorpusView.as_view()),
     path("replay/compare", CompareView.as_view()),
     path("compression/originals/<str:marker>", OriginalView.as_view()),
+    path("compression/policy", PolicyView.as_view()),
 ]

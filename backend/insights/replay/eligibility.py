@@ -131,6 +131,9 @@ def _select(heads: Sequence[Session], *, required: int, limit: int) -> Selection
     broken = owed.filter(attempts__gte=FAILED_AFTER_ATTEMPTS).exclude(error="")
     failed = set(broken.values_list("session", flat=True))
     busy = set(owed.exclude(stage=REPLAY.name).values_list("session", flat=True))
+    # Someone is waiting for these, so they go ahead of the rest of an import.
+    if busy and owed.filter(stage=PROFILE.name, live=False).update(live=True):
+        work.nudge(PROFILE.queue)
     selection = Selection(required)
     for head in heads:
         family = families[head.id]

@@ -160,12 +160,12 @@ def test_a_diff_is_never_cut_whatever_printed_it(agent):
 def test_a_repeated_path_is_said_once(agent):
     path = "packages/storefront/src/shopping-cart.ts"
     hits = "".join(
-        f"{path}:{number}:total\n{path}-{number + 1}-next\n--\n" for number in (3, 9, 20)
+        f"{path}:{number}:total\n{path}-{number + 1}-next\n--\n" for number in (3, 9, 20, 40, 50)
     )
     shown = agent.runs("rg -n -A1 total", hits + "src/other.ts:1:total")
     assert shown.startswith(f"{path}:\n3:total\n4-next\n--\n9:total\n")
     assert "\nsrc/other.ts:1:total\n" in shown
-    listing = "".join(f"packages/storefront/src/{name}.ts\n" for name in "abcdefghij")
+    listing = "".join(f"packages/storefront/src/{name}.ts\n" for name in "abcdefghijklmn")
     assert agent.runs("find packages", listing).startswith(
         "packages/storefront/src/\n  a.ts\n  b.ts"
     )

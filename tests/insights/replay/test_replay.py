@@ -183,3 +183,11 @@ def test_the_page_shows_the_funnel_then_the_findings(owner, team):
     ):
         assert part in text
     assert "valid choice" in browser.get("/replay?days=x").text
+
+
+def test_asking_moves_profiles_ahead_of_the_rest_of_an_import(owner):
+    session = owner.upload(worked(), run=False, live=False)
+    run_pipeline("parse")
+    answer = owner.post("replay/session", session_id=str(session.id)).json()
+    assert (answer["verdict"], answer["progress"]) == ("running", {"done": 0, "total": 1})
+    assert list(work.owed().filter(live=True).values_list("stage", flat=True)) == ["profile"]
