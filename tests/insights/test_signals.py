@@ -9,6 +9,7 @@ from backend.insights.signals import viewing
 from backend.insights.signals.models import Scan, Signal
 from backend.insights.tasks import scan_for_signals
 from backend.pipeline.rebuild import reindex
+from backend.search.models import Stretch
 from backend.transcripts.writers import ClaudeTranscript
 from tests.support.cast import run_pipeline, share
 
@@ -97,3 +98,14 @@ def test_the_tool_gives_the_five_largest_here_and_changes_nothing(owner, on_lapt
     assert not Signal.objects.exists()
     assert laptop.command("signals", "--all").count("Retry loop") == 7
     assert "<code>make &#x27;&lt;b&gt;part6&#x27;</code>" in owner.browser().get("/signals").text
+
+
+def test_two_teams_work_is_compared_by_its_stored_meaning(owner, colleague):
+    for person, request in ((owner, "Stop billing twice"), (colleague, "Make payments idempotent")):
+        transcript = ClaudeTranscript(start=timezone.now() - timedelta(hours=1)).user(request)
+        share(person.upload(transcript.edit("hooks.py", "a", "b")))
+    assert signals(owner) == []
+    for session, vector in zip(Session.objects.all(), ([3, 1], [4, 1]), strict=True):
+        owned = {"organization": session.organization, "session": session}
+        Stretch.objects.create(**owned, number=0, model="test", vector=vector)
+    assert [row["pattern"] for row in signals(owner)] == ["duplicated_work"]

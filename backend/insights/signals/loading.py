@@ -1,11 +1,11 @@
 """Reads the traces of some sessions, in a fixed number of queries."""
 
+import math
 import re
 from collections import defaultdict
 from datetime import datetime, timedelta
 from uuid import UUID
 
-import numpy as np
 from django.conf import settings
 from django.db.models import Min, QuerySet
 
@@ -115,10 +115,9 @@ def wants_a_change(requests: list[str]) -> bool:
 def _meanings(session_ids: list[UUID]) -> dict[UUID, list[float]]:
     """Of how each session begins."""
     stretches = Stretch.objects.filter(session__in=session_ids).order_by("session", "number", "-id")
-    vectors = {
-        session_id: vector.to_numpy().astype(np.float32)
-        for session_id, vector in stretches.distinct("session").values_list("session", "vector")
-    }
+    firsts = stretches.distinct("session").values_list("session", "vector")
     return {
-        key: (vector / (np.linalg.norm(vector) or 1)).tolist() for key, vector in vectors.items()
+        session_id: [value / length for value in vector]
+        for session_id, vector in firsts
+        if (length := math.hypot(*vector))
     }
