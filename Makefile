@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup up demo lint test test-e2e bench
+.PHONY: setup up demo lint test test-e2e bench fuzz docs
 
 setup: $(INSTALLED)
 
@@ -37,3 +37,11 @@ test-e2e: setup
 
 bench: setup
 	$(BIN)/python -m tests.bench $(ARGS)
+
+# atheris has no build for every platform, so it is not in the lock file.
+fuzz: setup
+	$(BIN)/pip install --quiet atheris
+	for target in parsers redactor compressors; do $(BIN)/python -m tests.fuzz $$target $(ARGS) || exit; done
+
+docs: setup
+	$(BIN)/python -m tests.reference
