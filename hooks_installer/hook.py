@@ -12,12 +12,13 @@ from hooks_installer.inline.call import AFTER_TOOL, COMPACT, END, PROMPT, START,
 from hooks_installer.inline.files import FailuresLogged, hold_open, home_path, log
 from hooks_installer.inline.locks import FileLock
 
+_INJECTION = "hooks_installer.injection.responder"
 # Modules whose `respond(call)` runs while the assistant waits. Each is imported at its moment.
 RESPONDERS: dict[str, tuple[str, ...]] = {
-    START: ("hooks_installer.inline.outage", "hooks_installer.compressing.responder"),
+    START: ("hooks_installer.inline.outage", "hooks_installer.compressing.responder", _INJECTION),
     AFTER_TOOL: ("hooks_installer.compressing.responder",),
-    COMPACT: ("hooks_installer.compressing.responder",),
-    PROMPT: ("hooks_installer.inline.outage",),
+    COMPACT: ("hooks_installer.compressing.responder", _INJECTION),
+    PROMPT: ("hooks_installer.inline.outage", _INJECTION),
     END: ("hooks_installer.summarizing",),
 }
 # Twice the largest record that the server takes.

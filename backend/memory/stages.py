@@ -2,9 +2,11 @@ from backend.archive import holders
 from backend.archive.models import Session
 from backend.memory.dag.fold import FOLD
 from backend.memory.models import Document
+from backend.memory.promoted.drawing import DRAW
+from backend.memory.promoted.keeping import KEEPER
 from backend.memory.summarizers.rewriting import REWRITE
 
-__all__ = ["FOLD", "REWRITE"]
+__all__ = ["DRAW", "FOLD", "KEEPER", "REWRITE"]
 
 
 @holders.on_purge

@@ -43,6 +43,12 @@ class Parser(Collector, ABC):
             )
         elif event in ("stop", "agentstop", "afteragent"):
             spills.end_turn(self.state.spills)
+        elif event == "injected" and self.origin:
+            key, text = (
+                f"injected:{self.stream.at}:{self.origin.number}",
+                string(payload.get("text")),
+            )
+            self.add(key, Kind.CONTEXT, text, label=recall.INJECTED, seen="", recalled=True)
         elif event == "compressed" and payload.get("mode") == "on":
             name = spills.occurrence(self.state.spills, string(payload.get("marker")))
             self._whole_output(name, string(payload.get("original")))

@@ -7,6 +7,8 @@ from backend.transcripts.model import Action, Tool
 
 FENCE_START = "<backscroll-history"
 FENCE_END = "</backscroll-history>"
+# Labels the hook's own record of what it gave. Most transcripts hold that text as well.
+INJECTED = "injected"
 
 _TOOLS = (
     "search_sessions|search_by_filename|list_projects|get_session|summarize_session|file_brief|"

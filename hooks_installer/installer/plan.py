@@ -12,13 +12,14 @@ import msgspec
 
 from hooks_installer.account.home import home, read_cache, write_atomically, write_json
 from hooks_installer.clients.base import Client
-from hooks_installer.installer import json_config, jsonc, programs, toml_config
+from hooks_installer.installer import json_config, jsonc, programs, skills, toml_config
 
 # Claude Code keeps history in its file, which has been seen at tens of megabytes.
 CONFIG_MAX_BYTES = 200 << 20
 SHARED_FILE_MODE = 0o644
 HOOKS = "hooks"
 MCP = "MCP server"
+SKILL = "skill"
 
 
 class Receipt(msgspec.Struct):
@@ -64,7 +65,7 @@ def apply(change: Change) -> None:
     earlier = receipt_of(change.path)
     try:
         if change.after is None:
-            change.path.resolve().unlink()
+            change.path.resolve().unlink(missing_ok=True)  # Two assistants may share a skill.
         else:
             _write(change, change.after)
     except OSError as error:
@@ -91,6 +92,7 @@ def _files(client: Client, project: Path | None, with_mcp: bool) -> list[Change]
     parts = {client.hooks_file(project): [HOOKS]}
     for path in client.mcp_files(project) if with_mcp else ():
         parts.setdefault(path, []).append(MCP)
+    parts |= {path: [SKILL] for path in skills.paths(client, project)}
     return [Change(client, path.absolute(), names, project) for path, names in parts.items()]
 
 
@@ -123,6 +125,10 @@ def _install(change: Change) -> str:
     client, text, portable = change.client, change.before or "", change.project is not None
     missing = [str(folder) for folder in change.path.parents if not folder.exists()]
     fresh = Receipt(existed=change.before is not None, made_folders=missing)
+    if SKILL in change.parts:
+        change.receipt = receipt_of(change.path) or fresh
+        is_theirs = change.before is not None and not skills.is_ours(text)
+        return text if is_theirs else skills.text_for(change.path)
     server = client.mcp_entry(programs.program(programs.MCP_PROGRAM, portable=portable))
     if variables := programs.variables(portable=portable):
         server["env"] = variables
@@ -151,6 +157,8 @@ def _install(change: Change) -> str:
 
 def _uninstall(change: Change) -> str | None:
     client, text, receipt = change.client, change.before, receipt_of(change.path) or Receipt()
+    if SKILL in change.parts:
+        return None if skills.is_ours(text) else text
     if text is None or jsonc.is_blank(text):
         return text
     if change.path.suffix == ".toml":

@@ -70,6 +70,7 @@ def _in_words(stats: dict[str, Any]) -> str:
     counts = ", ".join(counted(stats[f"{noun}s"], noun) for noun in ("session", "message"))
     return (
         f"Memory of {stats['project_name'] or 'all projects'}: {counts}, "
+        f"{counted(stats['memories'], 'lesson')}, "
         f"{counted(stats['redactions'], 'redaction')}\n"
         f"Summaries: {stats['summaries']:,}, to depth {stats['depth']}; "
         f"about {stats['tokens_after']:,} tokens stand for {stats['tokens_before']:,}"

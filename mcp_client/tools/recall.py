@@ -14,14 +14,15 @@ def where(caller: Caller, all: bool) -> dict[str, Any]:
 @tool(recalls=True)
 def lcm_search(
     caller: Caller,
-    query: str,
+    query: str = "",
     layers: list[Literal["episodic", "promoted"]] | None = None,
+    tags: list[str] | None = None,
     all: bool = False,
     limit: int = 8,
 ) -> Result:
     """Search this project's memory: past messages and summaries (episodic) and stored lessons
     (promoted). all: every project."""
-    asked = {"query": query, "layers": layers or [], "limit": limit}
+    asked = {"query": query, "layers": layers or [], "tags": tags or [], "limit": limit}
     return caller.api.post("recall/search", asked | where(caller, all))  # type: ignore[no-any-return]
 
 

@@ -17,6 +17,7 @@ from backend.dashboard.conversation.code import Highlighter, count_changes
 from backend.dashboard.conversation.markdown import render_markdown
 from backend.dashboard.conversation.reader import Reader
 from backend.transcripts.model import Action, Entry, FileTouch, Kind, Tool
+from backend.transcripts.recall import INJECTED
 
 # What shows before "Show all", and after it. Anything longer opens as plain text.
 PROSE_CHARS = 8_000
@@ -80,6 +81,8 @@ class Builder:
         blocks, speaker = [], None
         for message, entry in shown:
             if message.id in paired or (entry.kind is Kind.REASONING and not entry.text):
+                continue
+            if entry.label == INJECTED:  # It has a panel of its own.
                 continue
             block = self._start(message, entry)
             if entry.kind is Kind.TOOL_CALL:

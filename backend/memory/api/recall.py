@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from backend.accounts.api.access import MemberView
 from backend.accounts.models import KeyScope
 from backend.common.rest import Input, documented
+from backend.memory.api.memories import tags_field
 from backend.memory.recall import expand, grep, nodes, search, stats
 from backend.memory.recall.reach import Reach, reach_of
 
@@ -33,7 +34,8 @@ class ReachView(MemberView):
 
 
 class SearchQuery(Where):
-    query = serializers.CharField(max_length=QUERY_MAX_CHARS)
+    query = serializers.CharField(default="", allow_blank=True, max_length=QUERY_MAX_CHARS)
+    tags = tags_field(default=list)
     layers = serializers.ListField(
         child=serializers.ChoiceField(search.LAYERS), default=list, max_length=10
     )

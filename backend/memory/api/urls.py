@@ -1,8 +1,14 @@
 from django.urls import path
 
-from backend.memory.api import documents, recall, summarizer
+from backend.memory.api import documents, injection, memories, recall, summarizer
 
 urlpatterns = [
+    path("injection/start", injection.StartView.as_view()),
+    path("injection/hints", injection.HintsView.as_view()),
+    path("memories", memories.MemoriesView.as_view()),
+    path("memories/<str:memory_id>", memories.OneMemoryView.as_view()),
+    path("memories/<str:memory_id>/vote", memories.VoteView.as_view()),
+    path("memories/<str:memory_id>/corrections", memories.CorrectionView.as_view()),
     path("recall/search", recall.SearchView.as_view()),
     path("recall/grep", recall.GrepView.as_view()),
     path("recall/describe", recall.DescribeView.as_view()),

@@ -34,6 +34,7 @@ class Stats(TypedDict):
     folded_messages: int
     summaries: int
     depth: int
+    memories: int
     tokens_before: int  # Of the folded messages; estimated.
     tokens_after: int  # Of the top-level summaries that stand for them.
     redactions: int
@@ -73,6 +74,7 @@ def stats(viewer: Member, reach: Reach, *, verbose: bool = False) -> Stats:
         folded_messages=folded["messages"],
         summaries=folded["summaries"],
         depth=folded["deepest"],
+        memories=reach.memories.count(),
         tokens_before=folded["before"],
         tokens_after=folded["after"],
         redactions=totals["redactions"],

@@ -149,7 +149,7 @@ def test_a_projects_files_hold_no_key_or_path(command, home, monkeypatch, tmp_pa
     assert {Path(file["path"]).is_relative_to(tmp_path / "shop") for file in files} == {True}
     for file in files:
         text = Path(file["path"]).read_text().replace("2>/dev/null", "")
-        assert "backscroll-" in text and "/" not in text and "bsk_" not in text
+        assert "backscroll" in text and "/" not in text and "bsk_" not in text
 
     (tmp_path / "own/installed.json").rename(tmp_path / "receipts")  # As on a teammate's machine.
     command("uninstall", "--project")

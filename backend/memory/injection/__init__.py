@@ -1,0 +1,1 @@
+"""What hooks add to an assistant's context: a block at the start, and hints with prompts."""

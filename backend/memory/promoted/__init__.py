@@ -1,0 +1,1 @@
+"""Promoted memory: lessons that outlive the session in which they were learned."""

@@ -1,0 +1,1 @@
+"""Adds recalled history to an assistant's context, under a deadline."""
