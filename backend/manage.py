@@ -12,7 +12,7 @@ from backend.standalone.errors import StackError
 from backend.standalone.home import Home
 
 OWN_COMMANDS = ("up", "down", "web", "worker", "beat", "-h", "--help", "--version")
-NEED_NO_STORE = ("help", "check", "makemigrations", "collectstatic", "spectacular")
+NEED_NO_STORE = ("help", "check", "makemigrations", "collectstatic", "spectacular", "fetch_model")
 # Django parses the arguments of these; they are named here so that --help lists them.
 DJANGO_COMMANDS = {
     "adduser": "add a member, and print an API key",
@@ -91,7 +91,15 @@ def _run_own(given: argparse.Namespace, home: Home) -> int:
 
 
 def _become(command: list[str], home: Home) -> None:
+    import django.db
+
     _load_settings(home)
+    django.setup()
+    from backend.archive.encryption import check_master_key
+
+    # A database that is away is no reason to stop: readiness reports it until it returns.
+    with contextlib.suppress(django.db.DatabaseError):
+        check_master_key()
     os.execv(command[0], command)
 
 

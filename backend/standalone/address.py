@@ -4,9 +4,24 @@ import errno
 import ipaddress
 import os
 import socket
+import sys
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from backend.standalone.errors import StackError
+
+
+def reserve_port(lifetime: ExitStack) -> int:
+    """A loopback port that stays ours, even while the service on it restarts."""
+    reservation = lifetime.enter_context(socket.socket())
+    reservation.bind(("127.0.0.1", 0))
+    port: int = reservation.getsockname()[1]
+    if sys.platform == "linux":
+        # Linux gives a bound port to nobody else, yet lets a server that asks listen on it.
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    else:
+        reservation.close()
+    return port
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -5,7 +5,6 @@ import ctypes
 import os
 import pwd
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from backend.standalone.address import reserve_port
 from backend.standalone.errors import StackError
 from backend.standalone.home import Home
 
@@ -50,26 +50,16 @@ class Supervisor(contextlib.AbstractContextManager["Supervisor"]):
     def __init__(self, home: Home) -> None:
         self.home = home
         self._children: dict[str, Child] = {}
-        self.afterwards = contextlib.ExitStack()
+        self._afterwards = contextlib.ExitStack()
         # Children inherit this lock, so the stores of a killed supervisor finish before ours start.
         self._lineage = home.lock("children", wait_seconds=START_SECONDS)
 
     def __exit__(self, *_: object) -> None:
-        with self._lineage, self.afterwards:
+        with self._lineage, self._afterwards:
             self.stop(*self._children)
 
     def reserve_port(self) -> int:
-        """A loopback port that stays ours, even while its service restarts."""
-        reservation = socket.socket()
-        reservation.bind(("127.0.0.1", 0))
-        port: int = reservation.getsockname()[1]
-        if sys.platform == "linux":
-            # Linux gives a bound port to nobody else, yet lets a server that asks listen on it.
-            reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            self.afterwards.enter_context(reservation)
-        else:
-            reservation.close()
-        return port
+        return reserve_port(self._afterwards)
 
     def start(self, service: Service, pause: float = 0) -> None:
         self._children[service.name] = Child(service, self._spawn(service), time.monotonic(), pause)

@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -16,7 +15,7 @@ from tests.support.waiting import eventually
 
 def test_only_loopback_is_open_and_the_object_store_needs_its_keys(server):
     addresses = processes.listening_addresses(server.supervisor_pid())
-    assert urlsplit(server.url).port in [port for _, port in addresses] and len(addresses) > 3
+    assert server.port in [port for _, port in addresses] and len(addresses) > 3
     assert all(host.is_loopback for host, _ in addresses)
     endpoint = server.home.read("environment")["S3_ENDPOINT_URL"]
     assert httpx.get(f"{endpoint}/backscroll", trust_env=False).status_code == 403
@@ -52,7 +51,7 @@ def test_a_second_stack_runs_beside_the_first_and_keeps_its_data_however_it_stop
     transcript = ClaudeTranscript().user("Still here?")
     with running_server(start=False) as second:
         second.home.path.parent.chmod(0o700)
-        clash = second.manage("up", "--port", urlsplit(server.url).port, check=False)
+        clash = second.manage("up", "--port", server.port, check=False)
         assert clash.returncode == 1 and "is already in use" in clash.stderr
 
         printed = second.up()

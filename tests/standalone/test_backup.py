@@ -2,17 +2,21 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db.models import F
 from django.utils import timezone
 
-from backend.accounts.models import Organization
-from backend.archive import blobs, codec
+from backend.accounts.models import AuditEvent, Organization
+from backend.archive import blobs
+from backend.archive.encryption import encrypt_session
+from backend.archive.erasure import erase_organization, erase_session
 from backend.archive.models import Blob, Session, Share, Tombstone
+from backend.archive.scrubbing import scrub
 from backend.standalone.backup import tables, take
 from backend.standalone.backup.folder import verified_manifest
 from backend.standalone.errors import StackError
 from backend.transcripts.writers import ClaudeTranscript
 from tests.support.cast import share
+
+SECRET = "correct-horse-battery"
 
 
 @pytest.fixture
@@ -25,21 +29,16 @@ def said(text):
 
 
 def erase(session):
-    Tombstone.objects.create(
-        organization=session.organization,
-        owner=session.owner,
-        client=session.client,
-        source_id=session.source_id,
-    )
-    blobs.delete([blob.path for blob in session.blob_set.all()])
-    Session.objects.filter(id=session.id).delete()
+    erase_session(session, actor=session.owner)
 
 
 def test_a_restore_brings_sessions_back_and_undoes_no_erasure_or_revocation(
-    owner, teammate, colleague, folder, capsys
+    owner, teammate, colleague, outsider, folder, capsys
 ):
     growing = said("Tab\tand \\N and \x00 and 修复")
-    kept, erased, rewritten, dropped = map(owner.upload, [growing, *map(said, "abc")])
+    kept, scrubbed = owner.upload(growing), owner.upload(said(f"It is {SECRET}"))
+    erased, encrypted, dropped = (owner.upload(said(text)) for text in "abc")
+    outsider.upload(said("Globex"))
     share(kept, member=teammate.member)
     before = owner.transfer(kept.id)["entries"]
     call_command("backup", folder)
@@ -47,9 +46,9 @@ def test_a_restore_brings_sessions_back_and_undoes_no_erasure_or_revocation(
     owner.upload(growing.user("Later"))
     owner.upload(said("Later"))
     erase(erased)
-    Session.objects.filter(id=rewritten.id).update(
-        epoch=F("epoch") + 1, sealed_title=codec.seal_text("Scrubbed", None)
-    )
+    scrub(SECRET, actor=owner.member)
+    encrypt_session(encrypted, actor=owner.member)
+    erase_organization("Globex", actor=outsider.member)
     Share.objects.all().delete()
     colleague.member.keys.update(revoked_at=timezone.now())
     teammate.member.teams.clear()
@@ -57,11 +56,17 @@ def test_a_restore_brings_sessions_back_and_undoes_no_erasure_or_revocation(
     Session.objects.filter(id=dropped.id).delete()  # An accident: it leaves no tombstone.
     call_command("restore", folder)
 
-    assert "Sessions: 3. Left out as erased since: 1." in capsys.readouterr().out
-    assert set(Session.objects.all()) == {kept, rewritten, dropped}
+    assert "Sessions: 4. Left out as erased since: 2." in capsys.readouterr().out
+    assert set(Session.objects.all()) == {kept, scrubbed, encrypted, dropped}
     assert owner.transfer(kept.id)["entries"] == before
     assert owner.transfer(dropped.id)["entries"][0]["text"] == "c"
-    assert Session.objects.get(id=rewritten.id).title == "Scrubbed"
+    assert SECRET not in json.dumps(owner.transfer(scrubbed.id))
+    for path, _ in blobs.listing(blobs.folder_of(scrubbed)):
+        assert SECRET.encode() not in blobs.get(Blob(path=path))
+    assert all(blob.key_id for blob in encrypted.blob_set.all())
+    assert owner.transfer(encrypted.id)["entries"][0]["text"] == "b"
+    assert Organization.objects.get().name == "Acme"
+    assert AuditEvent.objects.filter(event="session.erased").exists()
     assert list(blobs.listing(blobs.folder_of(erased))) == [] and Tombstone.objects.count() == 1
     assert teammate.get(f"sessions/{kept.id}/transfer").status_code == 404
     assert not teammate.member.teams.exists()

@@ -25,8 +25,12 @@ def _status(pid):
         return None
 
 
+def state(pid):
+    return (_status(pid) or "Z")[0]
+
+
 def is_running(pid):
-    return (_status(pid) or "Z")[0] != "Z"
+    return state(pid) != "Z"
 
 
 def cpu_seconds(pid):

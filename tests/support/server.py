@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from backend.standalone.address import reserve_port
 from backend.standalone.home import Home
 from tests.support.environment import clean_environment
 from tests.support.waiting import eventually
@@ -24,11 +25,11 @@ def api_client(url, key, **options):
 
 
 class Server:
-    def __init__(self, root, **variables):
+    def __init__(self, root, port, **variables):
         self.home = Home(Path(root).resolve() / "server")
         self.env = clean_environment(root) | {"BACKSCROLL_SERVER_HOME": str(self.home.path)}
         self.env |= variables
-        self.url = None
+        self.port, self.url = port, f"http://127.0.0.1:{port}"
         self.program = Path(sys.executable).with_name("backscroll-server")
 
     def manage(self, *arguments, check=True, **variables):
@@ -44,12 +45,9 @@ class Server:
         assert not (check and done.returncode), f"{arguments} failed:\n{done.stdout}{done.stderr}"
         return done
 
-    def up(self, port=None):
-        """On a free port, then on the same one. Returns what `up` printed."""
-        port = port or (None if self.url else 0)
-        printed = self.manage("up", "--detach", *([] if port is None else ["--port", port])).stdout
-        self.url = f"http://127.0.0.1:{self.home.read('address')['port']}"
-        return printed
+    def up(self):
+        """Returns what `up` printed."""
+        return self.manage("up", "--detach", "--port", self.port).stdout
 
     def down(self):
         self.manage("down")
@@ -89,10 +87,11 @@ class Server:
 
 
 @contextlib.contextmanager
-def running_server(start=True, **variables):
+def running_server(start=True, port=None, **variables):
     """Yields a server with a data folder of its own; `variables` are its settings."""
-    with tempfile.TemporaryDirectory(prefix="backscroll-server-") as root:
-        server = Server(root, **variables)
+    with contextlib.ExitStack() as lifetime:
+        root = lifetime.enter_context(tempfile.TemporaryDirectory(prefix="backscroll-server-"))
+        server = Server(root, port or reserve_port(lifetime), **variables)
         try:
             if start:
                 server.up()

@@ -34,3 +34,10 @@ def transferred_entries(api, session_id):
 def is_caught_up(api):
     response = api.get("progress")
     return response.is_success and response.json()["done"]
+
+
+def requests_in(api, session_id):
+    """What the user said, as a transfer has it; nothing for a session that the server lacks."""
+    response = api.get(f"sessions/{session_id}/transfer")
+    entries = response.json()["entries"] if response.is_success else []
+    return [entry["text"] for entry in entries if entry["kind"] == "user"]

@@ -16,6 +16,7 @@ class Manifest(msgspec.Struct):
     format: int
     server_version: str
     taken_at: datetime
+    founded_at: datetime
     migrations: list[tuple[str, str]]
     columns: dict[str, list[str]]  # By table.
     sequences: dict[str, int]

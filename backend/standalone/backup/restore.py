@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from backend.accounts.models import Organization, User
+from backend.accounts.models import Organization
 from backend.archive import blobs
 from backend.archive.models import Session
 from backend.standalone.backup import since, tables
@@ -21,9 +21,6 @@ from backend.standalone.backup.folder import KEYS, Manifest, blob_file, table_fi
 from backend.standalone.backup.take import each_blob
 from backend.standalone.errors import StackError
 from backend.standalone.home import Home
-
-# Copied by every restore, so it tells one service's databases from another's.
-BIRTH = "SELECT min(applied) FROM django_migrations"
 
 
 @dataclass(frozen=True)
@@ -43,21 +40,18 @@ def restore(folder: Path, manifest: Manifest, home: Home, exactly: bool = False)
         is_live = not exactly and "django_migrations" in tables.columns()
         if is_live:
             _migrate()
-        had_people = is_live and User.objects.exists()
-        had_sessions = is_live and Session.objects.exists()
-        birth = tables.query(BIRTH) if is_live else None
+        same_service = is_live and tables.founded_at() == manifest.founded_at
+        if is_live and not same_service and Session.objects.exists():
+            raise StackError(
+                "This database holds the sessions of another service than the backup's. "
+                "Restore into an empty one, or add --exactly to destroy them."
+            )
+        keys = {} if same_service else _keys_to_adopt(folder, manifest, home)
         sequences = tables.sequences()
         with tables.set_aside():
             _load(folder, manifest)
             # Ids are never given out twice, so the rows of then and now cannot collide.
             tables.advance_sequences(sequences)
-            same_service = had_people and tables.query(BIRTH) == birth
-            if had_sessions and not same_service:
-                raise StackError(
-                    "This database holds the sessions of another service than the backup's. "
-                    "Restore into an empty one, or add --exactly to destroy them."
-                )
-            keys = {} if same_service else _keys_to_adopt(folder, manifest, home)
             left_out = since.keep_changes() if same_service else 0
         each_blob(lambda path: _upload(path, blob_file(folder, path)))
         Organization.objects.update(restored_at=timezone.now())

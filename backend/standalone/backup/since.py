@@ -11,14 +11,15 @@ from django.apps import apps
 from django.db import models
 
 from backend.archive.models import Session
-from backend.standalone.backup.tables import ASIDE, columns, listed, query, quote
+from backend.standalone.backup.tables import ASIDE, columns, listed, query, quote, without_triggers
 
 # These belong to a session, but one that is gone was revoked.
-GRANTS = ("archive.Share",)
+GRANTS = ("archive.Share", "archive.OutsideLink")
 
 Link: TypeAlias = "models.ForeignKey[Any, Any]"
 
 
+@without_triggers()  # The audit log refuses to be replaced.
 def keep_changes() -> int:
     """Returns the number of the backup's sessions that stay erased."""
     backed_up = set(Session.objects.roots().values_list("id", flat=True))
@@ -52,7 +53,8 @@ def _has_table(model: type[models.Model]) -> bool:
 
 
 def _links(model: type[models.Model]) -> list[Link]:
-    return [field for field in model._meta.local_fields if isinstance(field, models.ForeignKey)]
+    links = [field for field in model._meta.local_fields if isinstance(field, models.ForeignKey)]
+    return [link for link in links if link.remote_field.on_delete is not models.DO_NOTHING]
 
 
 def _path_to_session(model: type[models.Model], seen: tuple[type, ...] = ()) -> list[Link]:

@@ -3,6 +3,7 @@ and lets a restore be one transaction."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,12 @@ def columns() -> dict[str, list[str]]:
             """
         )
     )
+
+
+def founded_at() -> datetime:
+    """A restore copies this too, so it tells one service's databases from another's."""
+    first_migration: datetime = query("SELECT min(applied) FROM django_migrations")[0][0]
+    return first_migration
 
 
 def listed(names: list[str]) -> str:
@@ -86,14 +93,31 @@ def check_constraints_now() -> None:
 
 @contextmanager
 def set_aside() -> Iterator[None]:
-    """Moves every table to the schema ASIDE, and drops them afterwards. Needs a transaction."""
+    """Moves the tables and their triggers to the schema ASIDE, and drops them afterwards."""
     check_constraints_now()
     query(f"CREATE SCHEMA {ASIDE}")
     for table in columns():
         query(f"ALTER TABLE {quote(table)} SET SCHEMA {ASIDE}")
+    for (function,) in query(
+        "SELECT tgfoid::regprocedure::text FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid"
+        " WHERE relnamespace = %s::regnamespace AND NOT tgisinternal GROUP BY 1",
+        ASIDE,
+    ):
+        query(f"ALTER FUNCTION {function} SET SCHEMA {ASIDE}")
     yield
     check_constraints_now()
     query(f"DROP SCHEMA {ASIDE} CASCADE")
+
+
+@contextmanager
+def without_triggers() -> Iterator[None]:
+    """Foreign keys are still checked."""
+    for table in columns():
+        query(f"ALTER TABLE {quote(table)} DISABLE TRIGGER USER")
+    yield
+    check_constraints_now()
+    for table in columns():
+        query(f"ALTER TABLE {quote(table)} ENABLE TRIGGER USER")
 
 
 @contextmanager

@@ -113,6 +113,7 @@ def _save_database(draft: Path, with_keys: bool) -> None:
         format=FORMAT,
         server_version=importlib.metadata.version("backscroll"),
         taken_at=timezone.now(),
+        founded_at=tables.founded_at(),
         migrations=sorted(MigrationRecorder(connection).applied_migrations()),
         columns=columns,
         sequences=tables.sequences(),

@@ -52,7 +52,12 @@ class Postgres:
 
     def prepare(self) -> None:
         self._supervisor.wait_until("postgres", self._answers)
-        with psycopg.connect(f"{self.admin_url}/postgres", autocommit=True) as admin:
+        try:
+            admin = psycopg.connect(f"{self.admin_url}/postgres", autocommit=True)
+        except psycopg.OperationalError as error:
+            secrets = self._supervisor.home.path / "secrets.json"
+            raise StackError(f"PostgreSQL refused us; was {secrets} lost? {error}") from error
+        with admin:
             if admin.execute("SELECT FROM pg_database WHERE datname = 'backscroll'").rowcount:
                 return
             # Only a superuser may add pgvector; every new database inherits it from here.
