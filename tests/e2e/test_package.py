@@ -71,7 +71,6 @@ def test_the_package_serves_and_connects_a_laptop_from_outside_the_checkout(lapt
 
         with httpx.Client(follow_redirects=True, timeout=120, trust_env=False) as browser:
             browser.get(link)
-            browser.post(link, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
             page = browser.get(row["link"]).text
             assert "Why do walruses overflow?" in page
             assets = re.findall(r'"(/static/[^"]+)"', page)
