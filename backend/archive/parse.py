@@ -43,6 +43,8 @@ def parse_step(job: work.Job) -> None:
     )
     session.revision += 1
     had_begun = _has_begun(session)
+    # The assistant will ask for its summaries as soon as it has compacted.
+    is_compacting = parsed.facts.compactions_announced > session.facts.compactions_announced
     _apply_facts(session, parsed.facts)
     writer = RowWriter(session, state, parsed)
     with job.commit():
@@ -57,7 +59,7 @@ def parse_step(job: work.Job) -> None:
         _place(session, parsed.facts)
         if _has_begun(session) and not had_begun:
             apply_default(session, parsed.facts, live=job.work.live)
-        work.owe(session, *work.followers(), live=job.work.live)
+        work.owe(session, *work.followers(), live=job.work.live, at_once=is_compacting)
         writer.settle_copies()
     if more:
         job.again()

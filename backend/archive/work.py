@@ -140,10 +140,11 @@ class Job:
         )
 
 
-def owe(session: Session, *stages: Stage, live: bool = True) -> None:
+def owe(session: Session, *stages: Stage, live: bool = True, at_once: bool = False) -> None:
     """Call it in the transaction that creates the debt."""
     now = timezone.now()
-    delays = [stage.live_delay_seconds if live and not session.ended else 0 for stage in stages]
+    may_wait = live and not session.ended and not at_once
+    delays = [stage.live_delay_seconds if may_wait else 0 for stage in stages]
     with connection.cursor() as cursor:
         cursor.execute(
             """

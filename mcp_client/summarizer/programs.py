@@ -23,7 +23,7 @@ _SESSION_VARIABLES = (
 )
 _CODEX_FEATURES = (
     *("shell_tool", "unified_exec", "multi_agent", "view_image", "image_generation", "sleep_tool"),
-    *("goals", "apps", "plugins", "browser_use", "computer_use", "hooks"),
+    *("goals", "apps", "plugins", "browser_use", "computer_use", "hooks", "code_mode_host"),
 )
 
 
@@ -39,9 +39,10 @@ def _claude() -> list[str]:
 
 
 def _codex() -> list[str]:
+    """No setting removes `apply_patch`, so the read-only sandbox refuses it."""
     settings = [f"features.{name}=false" for name in _CODEX_FEATURES]
     settings += [f"mcp_servers.{name}.enabled=false" for name in _codex_servers()]
-    settings += ['web_search="disabled"', 'approval_policy="never"']
+    settings += ['web_search="disabled"', 'approval_policy="never"', "agents.enabled=false"]
     return [
         *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"),
         *(f"--config={setting}" for setting in settings),

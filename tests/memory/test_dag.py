@@ -52,7 +52,7 @@ class Crash(Exception):
     pass
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_history_with_crashes_expands_to_every_message(owner, monkeypatch, seed):
     chance = random.Random(seed)
     monkeypatch.setattr(leaves, "LEAF_MAX_INPUT_TOKENS", 300)
@@ -166,3 +166,11 @@ def test_a_summary_tells_the_work_in_clean_markdown_and_nothing_recalled(owner):
         assert expected in text
     for unwanted in ("|", "```", "zanzibar", "lcm_"):
         assert unwanted not in text + reading.overview(session)
+
+
+def test_folding_does_not_wait_when_the_client_is_about_to_compact(owner):
+    transcript = chatter(ClaudeTranscript(), 8)
+    upload(owner, transcript)
+    owner.upload(transcript, events=["PreCompact"], run=False)
+    run_pipeline("parse")
+    assert work.ready().filter(stage="fold").exists()

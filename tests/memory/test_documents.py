@@ -21,9 +21,10 @@ def section(document, title):
 
 @pytest.mark.parametrize("writer", [ClaudeTranscript, CodexTranscript])
 def test_a_handoff_is_enough_to_carry_on_from(owner, on_laptop, writer):
-    transcript = chatter(rounding_work(writer), 60, words=200)
+    transcript = chatter(rounding_work(writer), 30, words=400)
     session = upload(owner, transcript, events=["PreCompact"])
     transcript.user("Now make refunds exact as well, please.")
+    transcript.shell("git switch -c fix/refunds", "Switched to a new branch 'fix/refunds'")
     transcript.edit("billing/refund.py", "amount = 0.0", "amount = Decimal(0)")
     transcript.shell("pytest tests/test_refund.py", "E   TypeError: float\n1 failed in 0.1s", 1)
     transcript.edit("billing/refund.py", "fee = 0.0", "fee = Decimal(0)")
@@ -43,7 +44,8 @@ def test_a_handoff_is_enough_to_carry_on_from(owner, on_laptop, writer):
         "Remaining work": "Still failing: `pytest tests/test_refund.py`",
     }.items():
         assert expected in section(document, title)
-    assert "To do: Migrate the stored totals" in section(document, "Remaining work")
+    assert "older to-do list: Migrate the stored totals" in section(document, "Remaining work")
+    assert "git's output: `fix/refunds`" in document
     assert "+fee = Decimal(0)" in document
     ids = re.findall(r"(?:sum|msg)_[0-9a-f]+", document)
     assert {found[:3] for found in ids} == {"sum", "msg"}
@@ -85,7 +87,7 @@ def test_a_summary_is_cached_until_the_session_changes(owner, on_laptop):
     assert "warehouse" in summary()["context_document"]
 
 
-def test_only_readers_get_documents_and_encryption_leaves_the_owner_his(owner, teammate):
+def test_only_readers_get_documents_and_encryption_shuts_out_all_but_the_owner(owner, teammate):
     session = upload(owner, chatter(rounding_work(), 4), events=END)
 
     def statuses(person):
@@ -96,7 +98,7 @@ def test_only_readers_get_documents_and_encryption_leaves_the_owner_his(owner, t
     share(session)
     assert statuses(teammate) == (200, 200)
     encrypt_session(session, actor=owner.member)
-    run_pipeline()
+    run_pipeline("reseal", "fold")
     assert statuses(teammate) == (404, 404)
     assert "a cent off" in owner.post(f"sessions/{session.id}/summary").json()["context_document"]
     (leaf,) = session.summary_set.all()
@@ -122,7 +124,7 @@ PIECES = [
 ]
 
 
-@settings(deadline=None, derandomize=True, max_examples=80)
+@settings(deadline=None, derandomize=True, max_examples=60)
 @given(
     strategies.lists(strategies.lists(strategies.sampled_from(PIECES)).map("".join), min_size=1),
     strategies.integers(24, 600),

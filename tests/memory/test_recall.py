@@ -17,6 +17,11 @@ from tests.support.cast import run_pipeline, share
 FACT = "The staging database listens on port 54329, 修复用户身份验证, ticket OPS-4417."
 
 
+@pytest.fixture(autouse=True)
+def _patient_scans(monkeypatch):
+    monkeypatch.setattr(patterns, "SCAN_SECONDS", 600)
+
+
 @pytest.fixture
 def in_shop(tmp_path):
     """Makes the current folder a clone of the project that test sessions belong to."""
@@ -134,7 +139,6 @@ def test_a_regex_cannot_hang_and_a_bad_one_is_explained(owner, monkeypatch):
     def grep(pattern):
         return owner.post("recall/grep", query=pattern, mode="regex")
 
-    monkeypatch.setattr(patterns, "SCAN_SECONDS", 600)
     assert grep("(a+)+$b").json()["messages"] == []
     assert "needle at the end" in grep("^needle").json()["messages"][0]["snippet"]
     for pattern in ("(", r"(a)\1", "(?=a)", "(a{1000}){1000}"):
@@ -160,7 +164,7 @@ def test_recalled_and_encrypted_text_is_not_found_by_others(owner, teammate):
     assert found(teammate, "staging") == (1, 1)
     encrypt_session(session, actor=owner.member)
     assert not session.summary_set.exclude(lexemes=None).exists()
-    run_pipeline()
+    run_pipeline("reseal", "index", "fold")
     assert found(owner, "staging") == found(owner, "staging", mode="regex") == (0, 0)
     assert "Encrypted sessions not searched: 1" in owner.post("recall/grep", query="x").text
     assert found(owner, "staging", mode="regex", session_id=str(session.id)) == (1, 1)

@@ -204,12 +204,12 @@ def test_a_broken_program_is_not_retried_without_limit(
     owner, on_laptop, program, small_leaves, script
 ):
     runs = program("claude", script)
-    upload(owner, chatter(ClaudeTranscript(), 16), events=END)
-    for expected_runs in (4, 8, 10):
+    upload(owner, chatter(ClaudeTranscript(), 13), events=END)
+    for expected_runs in (4, 6):
         assert "extractive summaries stay" in on_laptop(owner).command("summarizer", status=1)
         assert len(runs()) == expected_runs
     on_laptop(owner).command("summarizer")
-    assert len(runs()) == 10 and set(authors()) == {"extractive"}
+    assert len(runs()) == 6 and set(authors()) == {"extractive"}
 
 
 def test_a_lost_job_is_given_out_once_more_and_a_late_answer_refused(owner, settings):

@@ -27,7 +27,11 @@ def handoff(session: Session, max_diff_lines: int = DEFAULT_LINES) -> str:
     """The caller has checked access. It never calls a model, so it is quick and always there."""
     material = Material(session)
     story = material.story
-    header, diffs = material.header("Handoff"), material.diffs(max_diff_lines, CHARS_A_DIFF_LINE)
+    branch = "".join(note.subject for note in story.on(Topic.BRANCH)[-1:])
+    header, diffs = (
+        material.header("Handoff", branch),
+        material.diffs(max_diff_lines, CHARS_A_DIFF_LINE),
+    )
     decisions = lines.weighed(story.on(Topic.DECISION, Topic.CAUSE))
     sections = [
         Section("Goal", "request", _goal(story), 2.6, when_empty=NOTHING),

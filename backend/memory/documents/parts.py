@@ -34,11 +34,12 @@ class Material:
     def top(self) -> list[Summary]:
         return top_level(self.session)
 
-    def header(self, kind: str) -> str:
+    def header(self, kind: str, branch_in_git: str = "") -> str:
         session = self.session
         facts = {
             "Project": session.project.name if session.project else "",
             "Branch": session.branch,
+            "Last branch in git's output": branch_in_git if branch_in_git != session.branch else "",
             "Folder": session.facts.cwd,
             "Assistant": f"{session.client} {session.model}",
             "Session": str(session.id),

@@ -29,14 +29,15 @@ _CHECKS = re.compile(
     r"|golangci-lint|biome)(?:[ :]|$)"
 )
 _BAD_TALLY = re.compile(
-    r"\b[1-9]\d* (?:tests? )?(?:fail(?:ed|ing|ures?)?|errors?)\b|^(?:--- )?FAIL|^FAILED|^panic:",
+    r"\b[1-9]\d* (?:tests? )?(?:fail(?:ed|ing|ures?)?|errors?|issues:)(?!\w)|"
+    r"^(?:--- )?FAIL|^FAILED|^panic:",
     re.MULTILINE,
 )
 _TALLY = re.compile(
     r"\b\d+ (?:tests? |examples?, \d+ )?(?:pass|fail|errors?\b|issues?\b)|^(?:ok|OK|PASS)\b|passed"
 )
 _CAUSE = re.compile(
-    r"\w(?:Error|Exception)\b|\berror\b[:\[ ]|\bERROR\b|^E  |fatal|panic:|^--- FAIL|^FAILED"
+    r"\w(?:Error|Exception)\b|\berror\b[:\[ ]|\bERROR\b|^E  |fatal|panic:|^(?:--- )?FAIL"
     r"|^\S+\.\w+:\d+|denied|not found|No such|rejected|refused|failed|cannot|could not|[×✗✕]",
 )
 _PLAIN_CAUSE = re.compile(r"E  |[\w.]+(?:Error|Exception): ")
@@ -44,6 +45,11 @@ _WRAPPER = re.compile(
     r"Exit code \d+$|Traceback \(most|\$ |Shell cwd was reset|<exited with|\(Bash completed|\W*$"
 )
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
+_BRANCH = re.compile(
+    r"^\[(\S{1,200}) (?:\(root-commit\) )?[0-9a-f]{7,40}\]"
+    r"|^Switched to (?:a new )?branch '(.{1,200})'",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +108,11 @@ def outcome(output: str, *, failed: bool, tally_only: bool) -> str:
 def commits(output: str) -> list[tuple[str, str]]:
     """The hash and subject of each commit that git reports having made."""
     return _COMMIT.findall(output)
+
+
+def branch(output: str) -> str:
+    """The last that git committed to or switched to. Codex records only the first."""
+    return "".join((_BRANCH.findall(output) or [()])[-1])
 
 
 def covers(passed: str, failed: str) -> bool:

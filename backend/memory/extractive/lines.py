@@ -11,6 +11,8 @@ from backend.memory.extractive.story import RUNS, Failure, Story, Turn
 
 # A shorter request, such as "yes, go on", means nothing by itself.
 SUBSTANTIAL_CHARS = 30
+FRESH_TURNS = 4
+FAILING_LISTED = 2
 _HOW = {"create": "created", "delete": "deleted", "edit": "edited"}
 
 
@@ -118,17 +120,20 @@ def file_names(paths: Iterable[str]) -> str:
 
 
 def loose_ends(story: Story) -> list[Line]:
+    # Assistants often leave a list behind without ticking it off.
+    is_old = not any(n.topic is Topic.TASK for t in story.turns[-FRESH_TURNS:] for n in t.notes)
+    label, rank = ("On an older to-do list", 1) if is_old else ("To do", 8)
     lines = [
-        Line(f"To do: {task.text}", 8 - number / 100, task.message_id)
+        Line(f"{label}: {task.text}", rank - number / 100, task.message_id)
         for number, task in enumerate(story.tasks)
         if not task.closed
     ]
-    recent = {id(note) for note in story.recent}
+    recent = {id(note): number for number, note in enumerate(story.recent)}
+    failing = [f.last for f in story.failures if not f.passed and id(f.last) in recent]
+    checks = [run for run in failing if run.topic is not Topic.COMMAND]
     lines += [
-        Line(f"Still failing: {code(failure.last.subject, 90)}", 9, failure.last.message_id)
-        for failure in story.failures
-        if not failure.passed and failure.last.topic is not Topic.COMMAND
-        if id(failure.last) in recent
+        Line(f"Still failing: {code(run.subject, 90)}", 9, run.message_id)
+        for run in sorted(checks, key=lambda run: recent[id(run)])[-FAILING_LISTED:]
     ]
     if story.turns and (reply := story.turns[-1].reply) and reply.subject:
         lines.append(Line(f"The assistant last offered or asked: {reply.subject}", 7))

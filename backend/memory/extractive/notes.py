@@ -18,7 +18,10 @@ FILES_A_CALL = 200
 
 _SLASH_COMMAND = re.compile(r"<command-name>([^<]+)</command-name>\s*(?:<command-m.*\s*)?")
 _SLASH_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
-_HOUSEKEEPING = re.compile(r"/(?:clear|compact|model|exit|resume|config|plugin|login|mcp|context)")
+_HOUSEKEEPING = re.compile(
+    r"/(?:clear|compact|model|exit|quit|resume|config|plugin|login|logout|mcp|context|status|cost"
+    r"|usage|help|doctor|permissions|hooks|ide|rename|export|effort|memory|agents)$"
+)
 _REFUSED = re.compile(r"The user doesn't want to|The user rejected|.{0,40}(?:rejected|aborted) by")
 _UNFINISHED = re.compile(r"Process running with session|Command running in background")
 _ANSWER = re.compile(r'"([^"]{1,1000})"="([^"]{1,1000})"')
@@ -45,6 +48,7 @@ class Topic(StrEnum):
     CHECK = "check"
     COMMAND = "command"
     COMMIT = "commit"
+    BRANCH = "branch"
     NEW_PLAN = "new_plan"
     TASK = "task"
 
@@ -142,6 +146,8 @@ def _run(entry: Entry, command: str) -> Iterator[Note]:
         return
     output = commands.ends_of(entry.text)
     made = commands.commits(output) if "commit" in command else []
+    if "git" in command and (branch := commands.branch(output)):
+        yield Note(Topic.BRANCH, subject=branch)
     for digest, subject in made:
         yield Note(Topic.COMMIT, f"`{digest[:8]}` {prose.lead(subject, 120)}")
     topic = Topic.TEST if purpose.is_test else Topic.CHECK if purpose.is_check else Topic.COMMAND

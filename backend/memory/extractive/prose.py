@@ -38,7 +38,7 @@ def blocks(text: str) -> Iterator[Block]:
     """The lines of prose, without code blocks, tables or markup other than inline code."""
     fence = heading = ""
     for raw in _WRAP.sub(" ", printable(text[:READ_MAX_CHARS])).splitlines():
-        line = raw.strip().lstrip("> ")
+        line = raw.strip().lstrip("> ").removesuffix("\\").rstrip()
         if fence:
             fence = "" if line.startswith(fence) else fence
         elif opened := _FENCE.match(line):
