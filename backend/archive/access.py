@@ -46,15 +46,14 @@ def access_session(viewer: Member, reference: str | UUID) -> Session:
 
 
 def access_message(viewer: Member, public_id: str) -> Message:
-    digits = public_id.strip().removeprefix(PUBLIC_ID_PREFIX)
-    message = (
-        Message.objects.filter(
-            _id_starts_with(digits if len(digits) >= 16 else ""),
-            session__in=Session.objects.visible_to(viewer),
-        )
-        .select_related("session")
-        .first()
-    )
+    """Takes its id, or `SESSION#POSITION` as highlights give it."""
+    if pointer := re.fullmatch(r"(.+)#([0-9]{1,9})", public_id.strip()):
+        which = Q(session=access_session(viewer, pointer[1]), position=pointer[2])
+    else:
+        digits = public_id.strip().removeprefix(PUBLIC_ID_PREFIX)
+        which = _id_starts_with(digits if len(digits) >= 16 else "")
+    visible = Message.objects.filter(session__in=Session.objects.visible_to(viewer))
+    message = visible.filter(which).select_related("session").first()
     if message is None:
         raise NotFound("No message that you can see has that id.", code="message_not_found")
     return message

@@ -43,13 +43,19 @@ _NOT_RUN = re.compile(
     r"user doesn't want to|user (?:rejected|denied)|(?:rejected|aborted|interrupted) by (?:the )?"
     r"user|requires? approval|Permission to use|<tool_use_error>|requested permissions"
 )
-_ERROR = re.compile(
-    r"(?:Error|Exception)(?::|$| \[)"
-    r"|\b(?:error|ERROR|fatal|FATAL|panic|ERR!)(?:\[\w+\]| \w+\d)?[: ]"
-    r"|^E {2,}\S|^\S+\.\w{1,4}(?::\d+)+:? +\S+ \S|^[A-Z]{1,4}\d{3,4} "
-    r"|not found|[Nn]o such file|denied|not permitted|refused|[Cc]annot |[Cc]ould not |timed out"
+# From the surest sign of an error to the vaguest.
+_ERRORS = (
+    re.compile(
+        r"(?:Error|Exception)(?:: *| \[)\S|^E {2,}\S|^[A-Z]{1,4}\d{3,4} "
+        r"|\b(?:error|ERROR|fatal|FATAL|panic)(?:\[\w+\]| \w+\d)?: +\S"
+        r"|^\S+\.\w{1,4}(?::\d+)+: +(?!in )\S+ \S"
+    ),
+    re.compile(
+        r"Error$|\bERR(?:OR\b|!)|\berror |not found|[Nn]o such file|denied|not permitted|refused"
+        r"|[Cc]annot |[Cc]ould not |timed out"
+    ),
+    re.compile(r"\bFAIL|[Ff]ailed|[Ii]nvalid|[Uu]nknown|[Uu]nable|[Uu]nexpected|[✗✖×]"),
 )
-_VAGUE_ERROR = re.compile(r"\bFAIL|[Ff]ailed|[Ii]nvalid|[Uu]nknown|[Uu]nable|[Uu]nexpected|[✗✖×]")
 _PASSING = re.compile(r"\bPASS(?:ED)?\b|^(?:ok|✓|✔|\(pass\)|=== )|\b(?i:warning)\b")
 _VARYING = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d(?:[T ][\d:.,]+Z?)?"  # Times.
@@ -102,8 +108,7 @@ def error_lines(output: str) -> list[str]:
     stripped = (line.strip()[:LINE_MAX_CHARS] for line in _ends(output).splitlines())
     lines = [line for line in stripped if line and not _WRAPPING.match(line)]
     suspects = [line for line in lines if not _PASSING.search(line)]
-    found = [line for line in suspects if _ERROR.search(line)]
-    found += [line for line in suspects if _VAGUE_ERROR.search(line)]
+    found = [line for sign in _ERRORS for line in suspects if sign.search(line)]
     different: dict[str, str] = {}
     for line in found[:200] or lines[-3:]:
         different.setdefault(stable(line), line)

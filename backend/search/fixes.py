@@ -16,7 +16,7 @@ from backend.search.filters import Filters
 from backend.search.models import Run, Touch
 
 # A failure with another signature is the same error if it holds this much of its words.
-SAME_ERROR_COVERAGE = 0.75
+SAME_ERROR_COVERAGE = 0.85
 MAX_FAILURES = 100
 EDITS_SHOWN = 4
 COMMANDS_SHOWN = 4
@@ -105,14 +105,14 @@ def _is_resolved(run: Run) -> bool:
 
 
 def _likeness(failed: QuerySet[Run], lines: list[str]) -> dict[int, float]:
-    likeness: dict[int, float] = {}
-    for line in lines[:1]:
-        text = failures.stable(line)
-        for one in documents.rank(failed, text, limit=MAX_FAILURES, least=SAME_ERROR_COVERAGE):
-            likeness[one.row.id] = round(one.coverage, 1)
-    signatures = [failures.signature([line]) for line in lines]
-    same = failed.filter(signature__in=signatures).values_list("id", flat=True)[:MAX_FAILURES]
-    return likeness | dict.fromkeys(same, 2.0)
+    """By run: 2 for the same signature, else how much of the first error's words it holds."""
+    if not lines:
+        return {}
+    text = failures.stable(lines[0])
+    alike = documents.rank(failed, text, limit=MAX_FAILURES, least=SAME_ERROR_COVERAGE)
+    same = failed.filter(signature=failures.signature(lines)).values_list("id", flat=True)
+    likeness = {one.row.id: round(one.coverage, 1) for one in alike}
+    return likeness | dict.fromkeys(same[:MAX_FAILURES], 2.0)
 
 
 def remedy_of(run: Run, like: list[str] | None = None) -> Remedy:

@@ -6,6 +6,7 @@ from typing import Any
 
 from backend.archive.models import Session
 from backend.transcripts.model import Action, Entry, Kind
+from backend.transcripts.recall import is_recall
 
 PASSAGE_CHARS = 1000
 # Passages overlap, so that a phrase of this length is whole in one of them.
@@ -54,6 +55,8 @@ def searchable_text(entry: Entry) -> str:
     if entry.kind is not Kind.TOOL_CALL or entry.tool is None:
         return entry.text
     tool = entry.tool
+    if is_recall(tool, entry.arguments):  # Asking for something is not having it.
+        return ""
     if tool.action is Action.SHELL and tool.target:
         return tool.target
     name = [tool.name] if tool.action in (Action.MCP, Action.OTHER) else []

@@ -12,6 +12,7 @@ MAX_TERMS = 60
 MAX_PHRASES = 4
 QUERY_MAX_CHARS = 20_000
 
+_NAME_MAX_WORDS = 4
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」\n]+)["”“»」]')
 _UNSPACED = re.compile(f"[{tokens.UNSPACED}]")
 _STOP_WORDS = frozenset(
@@ -106,7 +107,7 @@ def _terms(words: list[tokens.Word], *, with_stop_words: bool) -> tuple[Term, ..
     if not parts:
         return ()
     # `rate limit` should prefer `RateLimit`.
-    for before, after in pairwise(words):
+    for before, after in pairwise(words if len(words) <= _NAME_MAX_WORDS else ()):
         ends = before.spellings[-1], after.spellings[0]
         if _STOP_WORDS.isdisjoint(ends) and "".join(ends).isascii():
             join = tokens.join(*ends)

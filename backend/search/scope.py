@@ -49,12 +49,13 @@ class Scope:
         would then scan the word index once for every session.
         """
         tool, prose = (statistics.mark(self.organization_id, kind) for kind in (False, True))
-        words = f"'{tool}'&({tsquery})|'{prose}'&({prose_tsquery or tsquery})"
+        # Within one tsquery, the index would step through every passage that has the mark.
+        words = " OR ".join(["lexemes @@ %s::tsquery AND lexemes @@ %s::tsquery"] * 2)
         if self.is_narrow:
-            sql = f"session_id = ANY(ARRAY({self.ids_sql})) AND (lexemes @@ %s::tsquery) IS TRUE"
+            sql = f"session_id = ANY(ARRAY({self.ids_sql})) AND ({words}) IS TRUE"
         else:
-            sql = f"(session_id IN ({self.ids_sql})) IS TRUE AND lexemes @@ %s::tsquery"
-        return sql, [*self.ids_params, words]
+            sql = f"(session_id IN ({self.ids_sql})) IS TRUE AND ({words})"
+        return sql, [*self.ids_params, tool, tsquery, prose, prose_tsquery or tsquery]
 
 
 def fetch(sql: str, params: list[Any]) -> list[tuple[Any, ...]]:

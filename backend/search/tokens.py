@@ -8,15 +8,14 @@ Chinese for one word. Here `parseTokens` gives the parts `pars` and `token`, and
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, reduce
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import Stemmer
 
 LEXEME_MAX_CHARS = 64
-COMMIT_PREFIX_CHARS = 7
 _CACHED_WORDS = 2**17
 _CACHED_WORD_MAX_BYTES = 200
 
@@ -30,6 +29,7 @@ _NAME = re.compile(r"[\w.-]+")
 _PIECE = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[^\W\dA-Z]+|[A-Z]+(?![^\W\dA-Z])|\d+")
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}")
+_COMMIT = re.compile(r"\b([0-9a-f]{7})[0-9a-f]{3,33}\b")  # Gives its short form.
 _ACCENTS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ß": "ss"}
     | {"Ø": "O", "Ł": "L", "Đ": "D", "Æ": "Ae", "Œ": "Oe"}
@@ -62,17 +62,20 @@ class _Stemmer(threading.local):
 _stemmer = _Stemmer()
 
 
+@lru_cache(maxsize=2**16)
 def stem(spelling: str) -> str:
     spelling = spelling[:LEXEME_MAX_CHARS]
     return _stemmer.stem(spelling) if spelling.isalpha() else spelling
 
 
-def join(*spellings: str) -> str:
+def _glue(first: str, second: str) -> str:
     """A dot stays between numbers, or 1.12 would be 11.2."""
-    joined = spellings[0]
-    for spelling in spellings[1:]:
-        joined += f".{spelling}" if joined[-1].isdigit() and spelling[0].isdigit() else spelling
-    return stem(joined)
+    return f"{first}.{second}" if first[-1].isdigit() and second[0].isdigit() else first + second
+
+
+@lru_cache(maxsize=2**16)
+def join(first: str, second: str) -> str:
+    return stem(_glue(first, second))
 
 
 @lru_cache(maxsize=2**15)
@@ -88,11 +91,10 @@ def _split(piece: str) -> tuple[str, ...]:
 
 def _analyse_name(name: str) -> Word:
     spellings = tuple(chain.from_iterable(map(_split, _PIECE.findall(name[:1000]))))
-    joins = [join(*pair) for pair in pairwise(spellings)]
+    joins = tuple(map(join, spellings, spellings[1:]))
     if len(spellings) > 2:
-        joins.append(join(*spellings))
-    commits = (s[:COMMIT_PREFIX_CHARS] for s in spellings if len(s) > 7 and _HEX.fullmatch(s))
-    return Word(spellings, tuple(map(stem, spellings)), tuple(joins), tuple(commits))
+        joins += (stem(reduce(_glue, spellings)),)
+    return Word(spellings, tuple(map(stem, spellings)), joins, tuple(_COMMIT.findall(name)))
 
 
 def _analyse_unspaced(run: str) -> Word:
@@ -100,29 +102,34 @@ def _analyse_unspaced(run: str) -> Word:
     return Word(pairs, pairs, (), tuple(run))
 
 
-def analyse(text: str) -> Iterator[Word]:
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_ACCENTS))
+def _analyse(chunk: bytes) -> Iterable[Word]:
+    text = chunk.decode()
+    return (_analyse_name(text),) if text.isascii() else _analyse_any_script(text)
+
+
+def _analyse_any_script(text: str) -> Iterator[Word]:
+    text = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_ACCENTS))
     for index, run in enumerate(_UNSPACED_RUN.split(text)):
         if index % 2:
             yield _analyse_unspaced(run)
         else:
-            yield from (word for word in map(_analyse_name, _NAME.findall(run)) if word.parts)
+            yield from map(_analyse_name, _NAME.findall(run))
 
 
 class _Lexemes(dict[bytes, tuple[str, ...]]):
     """Nearly every word has been seen before, so indexing is mostly lookups made in C."""
 
-    def __missing__(self, chunk: bytes) -> tuple[str, ...]:
-        text = chunk.decode()
-        if chunk.isalpha() and chunk.islower():
-            found: tuple[str, ...] = (stem(text),)
+    def __missing__(self, chunk: bytes) -> Sequence[str]:
+        found: list[str] = []
+        if chunk.isdigit() or (chunk.isalpha() and chunk.islower()):
+            found.append(stem(chunk.decode()))
         else:
-            found = tuple(x for w in analyse(text) for x in (*w.parts, *w.joins, *w.extras))
+            for word in _analyse(chunk):
+                found += word.parts + word.joins + word.extras
         if len(self) >= _CACHED_WORDS:
             self.clear()
         if len(chunk) <= _CACHED_WORD_MAX_BYTES:
-            self[chunk] = found
+            self[chunk] = tuple(found)
         return found
 
 
@@ -140,17 +147,17 @@ def lexemes(text: str) -> set[str]:
     return set(chain.from_iterable(map(_lexemes.__getitem__, set(_chunks(text)))))
 
 
-def lexemes_of_word(word: str) -> tuple[str, ...]:
+def lexemes_of_word(word: str) -> Sequence[str]:
     return _lexemes[word.encode()]
 
 
 def words(text: str) -> Iterator[Word]:
-    return analyse(b" ".join(_chunks(text)).decode())
+    return (word for chunk in _chunks(text) for word in _analyse(chunk) if word.parts)
 
 
 @lru_cache(maxsize=2**15)
 def _parts(chunk: bytes) -> str:
-    return "".join(f"{part} " for word in analyse(chunk.decode()) for part in word.parts)
+    return "".join(f"{part} " for word in _analyse(chunk) for part in word.parts)
 
 
 def sequence(text: str) -> str:

@@ -7,10 +7,10 @@ from mcp_client.toolkit import Caller, Result, Scope, session_path, tool
 RecordType = Literal["session", "subagent", "memory"]
 
 
-def _ask(caller: Caller, path: str, **given: Any) -> Result:
+def _ask(caller: Caller, route: str, /, **given: Any) -> Result:
     """By POST, as pasted text can be longer than a URL may be."""
     body = {name: value for name, value in given.items() if value is not None}
-    result: Result = caller.api.post(path, body | {"compact": True})
+    result: Result = caller.api.post(route, body | {"compact": True})
     return result
 
 
