@@ -15,6 +15,7 @@ from backend.archive.access import access_message, access_session
 from backend.archive.encryption import decrypt_session, encrypt_session
 from backend.archive.erasure import erase_session
 from backend.archive.models import Session
+from backend.archive.readers import describe_reach
 from backend.archive.rows import tokens_of
 from backend.archive.sessions import TITLE_MAX_CHARS, rename_session
 from backend.archive.transfer import transfer_session
@@ -44,6 +45,7 @@ def _facts(session: Session) -> dict[str, Any]:
     """What changes while a session is live."""
     return {
         "session": session,
+        "reach": describe_reach(session.root if session.is_subagent else session),
         "is_live": is_live(session),
         "duration": session.last_activity_at - session.started_at,
         "tokens": tokens_of(session, with_subagents=not session.is_subagent),
