@@ -43,6 +43,7 @@ class Part:
 class Block:
     id: str
     position: int
+    last_position: int  # Its result's, if it has one.
     kind: str
     link: str
     at: datetime | None
@@ -87,8 +88,10 @@ class Builder:
             block = self._start(message, entry)
             if entry.kind is Kind.TOOL_CALL:
                 answer, result = results.pop(entry.call_id, (None, None))
-                block.result_id = answer.public_id if answer else ""
-                block.is_target |= bool(answer) and block.result_id == self.target
+                if answer:
+                    block.result_id = answer.public_id
+                    block.last_position = max(block.position, answer.position)
+                    block.is_target |= block.result_id == self.target
                 self._fill_tool(block, entry, result)
             elif entry.kind is Kind.TOOL_RESULT:
                 self._fill_tool(block, None, entry)
@@ -103,7 +106,8 @@ class Builder:
         public_id = message.public_id
         link = self.reader.message_url(self.session, public_id)
         is_nested = bool(entry.agent) and not self.session.is_subagent
-        block = Block(public_id, message.position, entry.kind, link, message.at, is_nested)
+        position = message.position
+        block = Block(public_id, position, position, entry.kind, link, message.at, is_nested)
         block.is_target = public_id == self.target
         return block
 

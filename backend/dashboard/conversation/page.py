@@ -14,7 +14,7 @@ from backend.archive.models import Message, Session
 from backend.archive.models.messages import PUBLIC_ID_DIGITS, PUBLIC_ID_PREFIX
 from backend.common.errors import NotFound
 from backend.dashboard.conversation import window
-from backend.dashboard.conversation.blocks import Builder, as_plain_text
+from backend.dashboard.conversation.blocks import Block, Builder, as_plain_text
 from backend.dashboard.conversation.reader import Reader
 from backend.dashboard.forms import checked
 from backend.dashboard.shell import is_fragment
@@ -49,6 +49,20 @@ def _message(session: Session, public_id: str) -> Message:
     raise NotFound("This session has no such message. Open the session from its start.")
 
 
+def _settled(blocks: list[Block]) -> int:
+    """How many are never drawn again: up to the one linked to, and never half of a pair."""
+    count, reach = 0, -1
+    for index, block in enumerate(blocks):
+        reach = max(reach, block.last_position)
+        is_clean_cut = index + 1 == len(blocks) or reach < blocks[index + 1].position
+        is_wanted = index < len(blocks) - TAIL_BLOCKS or any(
+            each.is_target for each in blocks[count : index + 1]
+        )
+        if is_clean_cut and is_wanted:
+            count = index + 1
+    return count
+
+
 def _conversation(reader: Reader, session: Session, query: dict[str, Any]) -> dict[str, Any]:
     messages = Message.objects.filter(session=session)
     if reader.prose_only:
@@ -68,8 +82,12 @@ def _conversation(reader: Reader, session: Session, query: dict[str, Any]) -> di
     if shown.has_later:
         context["later_url"] = reader.url(session, start=shown.messages[-1].position + 1)
     else:
-        context["blocks"], context["tail"] = blocks[:-TAIL_BLOCKS], blocks[-TAIL_BLOCKS:]
-        start = context["tail"][0].position if blocks else start
+        settled = _settled(blocks)
+        context["blocks"], context["tail"] = blocks[:settled], blocks[settled:]
+        if blocks:
+            start = (
+                blocks[settled].position if blocks[settled:] else shown.messages[-1].position + 1
+            )
         context["poll_url"] = reader.url(session, start=start, revision=session.revision)
         context["poll_seconds"] = POLL_SECONDS if is_live(session) else IDLE_POLL_SECONDS
     return context

@@ -23,6 +23,7 @@ from backend.dashboard.conversation.code import Highlighter
 from backend.dashboard.forms import checked
 from backend.dashboard.pages.sessions import newest
 from backend.dashboard.shell import admin_page, page
+from backend.memory.promoted.reading import project_memories
 from backend.search import changes, failures, fixes
 from backend.search.files import CHANGES
 from backend.search.filters import offset_of
@@ -30,6 +31,7 @@ from backend.search.models import Touch
 from backend.search.projects import merge_project
 
 PEOPLE_A_PAGE, TOP_FILES, FILES_A_PAGE, ENTRIES_A_PAGE = 8, 6, 30, 10
+TOP_MEMORIES = 4
 _OWNER_AND_PROJECT = [f"session__{name}" for name in ROW_RELATIONS]
 
 
@@ -77,6 +79,7 @@ def overview(request: HttpRequest, viewer: Member, project_id: UUID) -> HttpResp
         "project": project,
         "sessions": newest(sessions, request.GET.get("cursor", ""), limit=15),
         "people": page_of(people, "-count", "id", cursor=cursor, limit=PEOPLE_A_PAGE),
+        "memories": project_memories(viewer, project)[:TOP_MEMORIES],
         "calendar": activity_calendar(sessions),
         **_busiest(sessions, TOP_FILES),
     }

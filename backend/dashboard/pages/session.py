@@ -16,7 +16,6 @@ from backend.archive.encryption import decrypt_session, encrypt_session
 from backend.archive.erasure import erase_session
 from backend.archive.models import Session
 from backend.archive.readers import describe_reach
-from backend.archive.rows import tokens_of
 from backend.archive.sessions import TITLE_MAX_CHARS, rename_session
 from backend.archive.transfer import transfer_session
 from backend.common.paging import page_of
@@ -24,9 +23,11 @@ from backend.dashboard.context_chart import context_chart
 from backend.dashboard.conversation.page import is_live, respond
 from backend.dashboard.conversation.reader import Reader
 from backend.dashboard.forms import checked
+from backend.dashboard.injected import injected_panel
 from backend.dashboard.outline import top_of
 from backend.dashboard.shell import in_any_organization, page
 from backend.dashboard.summary import summary_of
+from backend.insights.usage.totals import session_usage
 
 SUBAGENTS_A_PAGE = 12
 # The summary of a longer session would hold up its first screen.
@@ -48,7 +49,7 @@ def _facts(session: Session) -> dict[str, Any]:
         "reach": describe_reach(session.root if session.is_subagent else session),
         "is_live": is_live(session),
         "duration": session.last_activity_at - session.started_at,
-        "tokens": tokens_of(session, with_subagents=not session.is_subagent),
+        "usage": session_usage(session),
         "chart": context_chart(session),
     }
 
@@ -61,6 +62,7 @@ def _surroundings(request: HttpRequest, viewer: Member, session: Session) -> dic
     return _facts(session) | {
         "summary": None if is_long else summary_of(session),
         "summary_comes_later": is_long,
+        "injected": injected_panel(session, viewer),
         "outline": top_of(viewer, session),
         "is_mine": session.owner_id == viewer.id,
         "transfer_prompt": TRANSFER_PROMPT.format(session.id),

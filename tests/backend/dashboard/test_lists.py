@@ -24,6 +24,20 @@ def test_an_empty_home_says_how_to_connect_and_notices_the_first_session(owner):
     assert "Fix the cart" in home and "Connect a laptop" not in home
 
 
+def test_home_the_session_and_usage_agree_on_cost(owner):
+    def spend(days_ago, tokens):
+        transcript = ClaudeTranscript(start=timezone.now() - timedelta(days=days_ago))
+        return owner.upload(transcript.user("Go").assistant("Done", tokens, 0))
+
+    spend(10, 50_000)
+    session, browser = spend(3, 100_000), owner.browser()
+    home = browser.get("/").text
+    cost = re.search(r"Estimated cost</span><strong>(\$[\d.]+)</strong><small>↑ 100% on", home)[1]
+    usage = browser.get(html.unescape(re.search('href="(/usage[?][^"]+)', home)[1]))
+    assert f"Estimated cost</span><strong>{cost}<" in usage.text
+    assert f"{cost} estimated" in browser.get(f"/sessions/{session.id}").text
+
+
 def test_lists_show_what_was_shared_and_filter_by_the_address(owner, teammate):
     shared = owner.upload(ClaudeTranscript().user("Fix the cart"))
     owner.upload(ClaudeTranscript().user("Private doubts"))

@@ -11,7 +11,7 @@ from backend.accounts.models import AuditEvent
 from backend.accounts.people import add_member
 from backend.archive.models import Message
 from backend.common.errors import NotFound
-from backend.dashboard.conversation.page import shared_conversation
+from backend.dashboard.conversation.page import TAIL_BLOCKS, shared_conversation
 from backend.transcripts.recall import FENCE_START
 from backend.transcripts.writers import ClaudeTranscript
 from tests.support.cast import share
@@ -110,6 +110,20 @@ def test_a_live_page_is_sent_only_what_is_new(owner):
     assert "A new answer" in grown.text and "ask-0." not in grown.text
     assert browser.get(poll_url(grown), headers=HTMX).status_code == 204
     assert "21 messages" in browser.get(f"/sessions/{session.id}/facts").text
+
+
+def test_wherever_a_live_page_is_cut_parallel_calls_keep_their_results(owner):
+    transcript = ClaudeTranscript().user("Go").shell("first", "one!").shell("second", "two!")
+    transcript.rows[-3:-1] = transcript.rows[-2:-4:-1]
+    browser = owner.browser()
+    for _ in range(TAIL_BLOCKS - 2):
+        transcript.user("More")
+    for _ in range(3):
+        page = browser.get(f"/sessions/{owner.upload(transcript).id}")
+        owner.upload(transcript.user("More"))
+        kept = page.text.partition('id="conversation"')[2].partition('class="tail"')[0]
+        shown = kept + browser.get(poll_url(page), headers=HTMX).text
+        assert (shown.count("one!"), shown.count("two!"), shown.count('"block tool')) == (1, 1, 2)
 
 
 def test_recalled_text_is_marked_and_stays_its_owners(owner, teammate):
