@@ -90,8 +90,11 @@ def test_a_fix_is_what_came_before_the_same_command_passed(owner, teammate, lapt
     assert "never resolved" in laptop.tool("find_fix", error="linker not found")["notes"][0]
     for unknown in ("fatal: quota exceeded", "FAILED: quoted only", "Cannot find module 'react'"):
         assert laptop.tool("find_fix", error=unknown)["fixes"] == []
-    known, _ = fixes.known_fixes(Session.objects.visible_to(owner.member))
-    assert [fix.remedy["command"] for fix in known] == ["npm test | tail", first["command"]]
+    known = fixes.fixed_failures(Session.objects.visible_to(owner.member))
+    assert {fixes.remedy_of(run)["command"] for run in known} == {
+        "npm test | tail",
+        first["command"],
+    }
 
 
 @pytest.mark.parametrize(
