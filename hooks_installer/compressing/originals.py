@@ -36,9 +36,15 @@ def restore(marker: str) -> str | None:
     return content.decode(errors="surrogatepass") or None
 
 
-def prune(kept_days: float = KEPT_DAYS) -> None:
+def discard_all() -> None:
+    import shutil
+
+    shutil.rmtree(_path(""), ignore_errors=True)
+
+
+def prune() -> None:
     """Removes old originals, windows and tallies."""
-    top, oldest = home_path(setting.FOLDER), time.time() - kept_days * 86400
+    top, oldest = home_path(setting.FOLDER), time.time() - KEPT_DAYS * 86400
     for folder, _, names in os.walk(top, topdown=False):
         if folder == top:
             continue

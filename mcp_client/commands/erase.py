@@ -35,7 +35,7 @@ def forget(session_id: str, yes: Yes = False, as_json: JsonFlag = False) -> None
     caller.api.delete(session_path(known["session_id"]))
     if known["is_mine"]:
         forget_session(caller.api.login, known["client"], known["source_id"])
-    _delete_transfers(known["session_id"])
+    _delete_copies(known["session_id"])
     if as_json:
         print_json({"erased": known["session_id"]})
     else:
@@ -54,7 +54,7 @@ def purge(yes: Yes = False, as_json: JsonFlag = False) -> None:
     if not yes:
         typer.confirm(f"Erase all that you stored for the project at {caller.cwd}?", abort=True)
     result = caller.api.post("erase/project", {"labels": labels_for(caller.cwd)})
-    _delete_transfers()
+    _delete_copies()
     if as_json:
         print_json(result)
     else:
@@ -79,7 +79,7 @@ def scrub(as_json: JsonFlag = False) -> None:
             readers[reader["who"]] = max(readers.get(reader["who"], ""), reader["last_read_at"])
         if not (cursor := page["next_cursor"]):
             break
-    _delete_transfers()
+    _delete_copies()
     if as_json:
         print_json(
             total | {"readers": [{"who": w, "last_read_at": at} for w, at in readers.items()]}
@@ -97,9 +97,11 @@ def scrub(as_json: JsonFlag = False) -> None:
     say("Change the secret too: the assistant's own files, its provider and old backups have it.")
 
 
-def _delete_transfers(session_id: str = "") -> None:
-    """They are only a cache, and may hold what has just been removed."""
+def _delete_copies(session_id: str = "") -> None:
+    """Transfers and shortened results are only caches, and may hold what has been removed."""
+    from hooks_installer.compressing import originals
     from mcp_client.download import transfers_folder
 
     for artifact in transfers_folder().glob(f"{session_id}*.json"):
         artifact.unlink(missing_ok=True)
+    originals.discard_all()

@@ -114,8 +114,19 @@ def test_a_marker_restores_offline_redacted_and_in_pages(fire):
         assert path.stat().st_mode & 0o077 == 0
         assert path.is_dir() or secret.encode() not in path.read_bytes()
     assert originals.restore("../mode") is None
-    originals.prune(kept_days=-1)
-    assert originals.restore(marker) is None and setting.mode() == "on"
+
+
+def test_originals_go_when_they_are_old_or_something_is_erased(fire):
+    old, new = (
+        find_marker(replacement(fire(bash(f"pytest -k {count}", passing_tests(count))))["stdout"])
+        for count in (30, 40)
+    )
+    for name in ("mode", f"originals/{old}"):
+        os.utime(home_path("compression", name), (0, 0))
+    originals.prune()
+    assert (originals.restore(old), originals.restore(new)) == (None, passing_tests(40).rstrip())
+    originals.discard_all()
+    assert (originals.restore(new), setting.mode()) == (None, "on")
 
 
 def test_a_reader_waits_for_an_original_that_is_on_its_way(monkeypatch, tmp_path):
