@@ -93,20 +93,23 @@ def introduce(api: Api) -> Any:
     return me
 
 
-def send_backlog(api: Api) -> None:
-    """Send what else is waiting for this login, unless another process is doing so."""
+def send_backlog(api: Api, *, on_request: bool = False) -> None:
+    """Send what else is waiting for this login.
+
+    A hook leaves that to any process that is already doing so, and leaves what was set aside.
+    """
     lock = FileLock(spool_for(api.login).folder / "backlog.lock")
-    if not lock.acquire(0):
+    if not lock.acquire(RETRY_PATIENCE_SECONDS if on_request else 0):
         return
     try:
         if not all(spool.account.member_id for spool in spools_of(api.login)):
             introduce(api)
         for spool in spools_of(api.login):
             if spool.account.not_before <= time.time():
-                _send_waiting(api, spool)
+                _send_waiting(api, spool, on_request)
                 if spool.account.must_compare_cursors:
                     _compare_cursors(api, spool)
-                    _send_waiting(api, spool)
+                    _send_waiting(api, spool, on_request)
     finally:
         lock.release()
 
@@ -134,12 +137,14 @@ def _compare_cursors(api: Api, spool: Spool) -> None:
         account.must_compare_cursors = False
 
 
-def _send_waiting(api: Api, spool: Spool) -> None:
+def _send_waiting(api: Api, spool: Spool, on_request: bool) -> None:
     """The session that failed last goes last, so that one that hangs the server blocks no other."""
     for session in sorted(spool.waiting(), key=lambda session: session.problem.get("at", 0)):
         with FailuresLogged():
             try:
-                if not is_set_aside(session):
+                if on_request:
+                    send(api, session, patience_seconds=RETRY_PATIENCE_SECONDS)
+                elif not is_set_aside(session):
                     send(api, session)
             except ApiError as error:
                 if stops_everything(error):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -76,22 +75,28 @@ class Importer:
     """Holds a connection for each login, checked before anything is read."""
 
     def __init__(self, logins: Iterable[Login]) -> None:
-        self._logins = dict.fromkeys(logins)
-        self._connections = ExitStack()
+        self._apis = {login: Api(login) for login in dict.fromkeys(logins)}
         self._surroundings = cache(Surroundings)
         self._outages: dict[Login, ApiError] = {}
-        self.apis: dict[Login, Api] = {}
 
     def __enter__(self) -> Self:
-        with ExitStack() as opened:
-            for login in self._logins:
-                self.apis[login] = opened.enter_context(Api(login))
-                introduce(self.apis[login])
-            self._connections = opened.pop_all()
+        for login, api in self._apis.items():
+            try:
+                introduce(api)
+            except ApiError as error:
+                self._outages[login] = error
+        if not self.working_apis:
+            self.__exit__()
+            raise next(iter(self._outages.values()))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connections.close()
+        for api in self._apis.values():
+            api.close()
+
+    @property
+    def working_apis(self) -> list[Api]:
+        return [api for login, api in self._apis.items() if login not in self._outages]
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Result]:
         pool = ThreadPoolExecutor(PARALLEL_UPLOADS)
@@ -100,9 +105,8 @@ class Importer:
                 yield future.result()
         finally:
             pool.shutdown(cancel_futures=True)
-        for login, api in self.apis.items():
-            if login not in self._outages:
-                send_backlog(api)
+        for api in self.working_apis:
+            send_backlog(api, on_request=True)
 
     def _import(self, candidate: Candidate) -> Result:
         found, login = candidate.found, candidate.login
@@ -128,7 +132,7 @@ class Importer:
         keys = sorted({source.key for source in found.sources})
         waiting = [session for session in map(spool.session, keys) if session.parcels()]
         for session in waiting:
-            send_patiently(self.apis[login], session, PATIENCE_SECONDS, PATIENCE_SECONDS)
+            send_patiently(self._apis[login], session, PATIENCE_SECONDS, PATIENCE_SECONDS)
         if all(spool.session(key).is_stopped for key in keys):
             return Outcome.ERASED
         return Outcome.IMPORTED if waiting else Outcome.UNCHANGED
@@ -138,7 +142,7 @@ class Importer:
         if error.status:
             return stops_everything(error)
         try:
-            self.apis[login].get("me")
+            self._apis[login].get("me")
         except ApiError:
             return True
         return False

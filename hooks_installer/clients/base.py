@@ -67,8 +67,12 @@ class Client(ABC):
 
     def sources_of(self, call: HookCall) -> list[Source]:
         """What to read when a hook fires."""
-        paths = filter(None, (call.transcript_path, call.text("agent_transcript_path")))
-        return [source for path in paths for source in self.transcript(call, Path(path))]
+        found = self.transcript(call, Path(call.transcript_path)) if call.transcript_path else []
+        if path := call.text("agent_transcript_path"):
+            for source in self.transcript(call, Path(path)):
+                agent_id = source.key.agent_id or call.agent_id or source.path.stem
+                found.append(replace(source, key=source.key._replace(agent_id=agent_id)))
+        return found
 
     def transcript(self, call: HookCall, path: Path) -> list[Source]:
         """A file that a hook points to is captured even in a format that we have not met."""

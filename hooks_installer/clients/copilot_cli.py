@@ -47,10 +47,11 @@ class CopilotCli(Client):
         return [Source(key, sample.path, cwd=cwd, is_empty=is_silent_log(sample))]
 
     def sources_of(self, call: HookCall) -> list[Source]:
-        # Most of its events name no transcript.
+        # Most of its events name no transcript, and a nested sub-agent's name no session.
         folder = self.folder() / "session-state" / Path(call.source_id).name
-        found = super().sources_of(call) or self.transcript(call, folder / "events.jsonl")
-        if spilled := call.spilled_path():
+        found = [] if call.agent_id else super().sources_of(call)
+        found = found or self.transcript(call, folder / "events.jsonl")
+        if found and (spilled := call.spilled_path()):
             found.append(side_file(SessionKey(self.name, call.source_id), Path(spilled)))
         return found
 

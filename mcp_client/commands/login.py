@@ -3,9 +3,9 @@
 import os
 import socket
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Annotated
 
 import typer
@@ -69,7 +69,7 @@ def login(
         say(f"Logged in to {address} as {me['email']} ({me['organization']}).")
         if profile != DEFAULT_PROFILE and not (new.folders or new.remotes):
             warn("With no --folder or --remote, this profile applies only if there is no default.")
-        send_backlog(api)
+        send_backlog(api, on_request=True)
     if not earlier.url:
         say("Next: `backscroll install` captures new sessions, and `backscroll sync` past ones.")
 
@@ -124,8 +124,8 @@ def _key_from_browser(address: str) -> str:
         sys.stdout.flush()
         if sys.stdout.isatty() and link.startswith(("http://", "https://")) and _has_desktop():
             webbrowser.open(link)
-        deadline = time.monotonic() + request["expires_in"]
-        while time.monotonic() < deadline:
+        deadline = monotonic() + request["expires_in"]
+        while monotonic() < deadline:
             pause = request["interval"]
             try:
                 answer = api.post("login-requests/claim", {"device_code": request["device_code"]})
@@ -137,7 +137,7 @@ def _key_from_browser(address: str) -> str:
                 answer, pause = None, max(pause, error.retry_after)
             if answer and answer.get("api_key"):
                 return str(answer["api_key"])
-            time.sleep(pause)
+            sleep(pause)
     raise BackscrollError("The request was declined, or has expired. Run `backscroll login` again.")
 
 

@@ -48,14 +48,15 @@ def sync(
 ) -> None:
     """Import past sessions, newest first. What was sent before is not sent again."""
     from hooks_installer.account.login import current_login, known_logins
+    from hooks_installer.capture.backlog import backlog_of
     from hooks_installer.capture.history import Importer, Outcome, triage
     from hooks_installer.capture.scan import scan
 
     logins = known_logins() or [current_login()]
     found = scan(paths or ())
     candidates, results = triage(found.sessions)
-    if not paths:
-        candidates = _chosen(candidates, may_ask=not (yes or dry_run or as_json), again=choose)
+    may_ask = not (yes or dry_run or as_json)
+    candidates = _chosen(candidates, may_ask=may_ask, again=choose, are_named=bool(paths))
     report: dict[str, list[dict[str, str | int]]] = {
         "projects": _projects(candidates),
         "skipped": [{"path": str(path), "cause": cause} for path, cause in found.skipped.items()],
@@ -63,8 +64,11 @@ def sync(
     if not dry_run:
         with Importer([candidate.login for candidate in candidates] or logins) as importer:
             results += _run_with_progress(importer, candidates)
-            for api in importer.apis.values() if wait else ():
-                _wait_for(api, wait is Wait.ALL)
+            for api in importer.working_apis:
+                if any(waiting.problem for waiting in backlog_of(api.login).waiting):
+                    warn("Some sessions are still waiting; `backscroll status` says why.")
+                if wait:
+                    _wait_for(api, wait is Wait.ALL)
     counts = Counter(result.outcome for result in results)
     failures = [result for result in results if result.outcome is Outcome.FAILED]
     report["failures"] = [
@@ -97,15 +101,20 @@ def _print_projects(projects: list[dict[str, str | int]]) -> None:
     print_table(("#", "Project", "Sessions", "MB"), rows)
 
 
-def _chosen(candidates: "list[Candidate]", *, may_ask: bool, again: bool) -> "list[Candidate]":
-    """At a terminal, the first import asks which projects; later ones remember the answer."""
+def _chosen(
+    candidates: "list[Candidate]", *, may_ask: bool, again: bool, are_named: bool
+) -> "list[Candidate]":
+    """At a terminal, the first import asks which projects; later ones remember the answer.
+
+    Files that were named are imported whatever was declined before, and change no later import.
+    """
     from hooks_installer.account.settings import changing_settings, load_settings
 
     settings = load_settings()
-    declined = settings.history_declined
+    declined = [] if are_named else settings.history_declined
+    projects = _projects(candidates)
     is_due = again or (not settings.history_chosen and _is_terminal())
-    if candidates and may_ask and is_due:
-        projects = _projects(candidates)
+    if may_ask and is_due and len(projects) > int(are_named):
         _print_projects(projects)
         numbers = typer.prompt(
             "Import which? (all, none, or numbers such as 1,3-5)",
@@ -113,8 +122,9 @@ def _chosen(candidates: "list[Candidate]", *, may_ask: bool, again: bool) -> "li
             value_proc=lambda text: _numbers(text, len(projects)),
         )
         declined = [str(p["name"]) for number, p in enumerate(projects, 1) if number not in numbers]
-        with changing_settings() as settings:
-            settings.history_chosen, settings.history_declined = True, declined
+        if not are_named:
+            with changing_settings() as settings:
+                settings.history_chosen, settings.history_declined = True, declined
         if declined:
             say(
                 "New sessions there are still captured, unless you run `backscroll exclude FOLDER`."

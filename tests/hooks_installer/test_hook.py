@@ -21,7 +21,6 @@ from tests.support.environment import clean_environment
 from tests.support.machine import write
 from tests.support.waiting import PATIENCE_SECONDS, eventually
 
-# The children that it leaves share a pipe, which closes when the last of them has gone.
 PROGRAM = """
 from hooks_installer import hook
 hook.TURN_PATIENCE_SECONDS = 600
@@ -41,6 +40,7 @@ class Hooks:
             "BACKSCROLL_URL": f"http://127.0.0.1:{self.server.getsockname()[1]}",
             "BACKSCROLL_API_KEY": "made-up",
         }
+        # Every child inherits this pipe, so it closes when the last of them has gone.
         self._alive, self._shared = os.pipe()
 
     def run(self, *arguments, payload=b"", program=PROGRAM, **variables):

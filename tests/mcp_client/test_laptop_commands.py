@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -49,18 +50,18 @@ def test_a_pasted_key_is_checked_and_then_stored_for_the_owner_alone(
     assert command("profiles", "--json") == {"profiles": []}
 
 
-@pytest.mark.parametrize("is_confirmed", [True, False])
-def test_a_browser_login_waits_for_the_confirmation(logged_out, owner, is_confirmed):
-    request = {"device_code": "d", "user_code": "ABCD", "interval": 0, "expires_in": 600}
-    answers = [
-        httpx.Response(200, json=request | {"verification_url": f"{URL}/confirm"}),
-        httpx.Response(202, json={"status": "pending"}),
-        refusal(429)(None),
-        httpx.Response(200, json={"api_key": owner.key}) if is_confirmed else refusal(410)(None),
-    ]
-    logged_out.network.fault = lambda _: answers and answers.pop(0)
-    printed = logged_out.command("login", "--url", URL, status=0 if is_confirmed else 1)
-    assert ("ABCD" in printed and owner.email in printed) if is_confirmed else "expired" in printed
+@pytest.mark.parametrize("answer", ["approve", "refuse"])
+def test_a_browser_login_waits_for_the_confirmation(logged_out, owner, answer, monkeypatch, capsys):
+    def answer_in_the_browser(_seconds):
+        link = re.search(r"Open (\S+)", capsys.readouterr().out)[1]
+        owner.browser().post(link, {"answer": answer})
+
+    monkeypatch.setattr("mcp_client.commands.login.sleep", answer_in_the_browser)
+    if answer == "approve":
+        assert owner.email in logged_out.command("login", "--url", URL)
+        assert current_login().api_key != owner.key
+    else:
+        assert "declined" in logged_out.command("login", "--url", URL, status=1)
 
 
 def test_profiles_are_chosen_by_folder_or_remote(logged_out, owner, outsider, teammate, tmp_path):
