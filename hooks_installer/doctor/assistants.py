@@ -15,6 +15,9 @@ from hooks_installer.installer.plan import MCP, Change, plan_install, receipt_of
 from hooks_installer.installer.programs import HOOK_PROGRAM
 from hooks_installer.repository import find_repository
 
+# A file's time is coarser than the clock.
+FILE_TIME_LAG_SECONDS = 1
+
 
 def check_assistants(cwd: Path) -> Iterator[Check]:
     repository = find_repository(cwd)
@@ -54,7 +57,7 @@ def _hooks(client: Client, places: list[Change], heard_at: float) -> Check:
     if json_file(installed.path).get("disableAllHooks"):
         return Check(name, "fail", f"Remove disableAllHooks from {installed.path}.")
     receipt = receipt_of(installed.path)
-    if heard_at <= (receipt.changed_at if receipt else 0):
+    if not heard_at or (receipt and heard_at < receipt.changed_at - FILE_TIME_LAG_SECONDS):
         advice = (
             f"Installed, but none has run since. Restart {client.title}. {client.after_install}"
         )
