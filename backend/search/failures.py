@@ -42,6 +42,7 @@ _UNFINISHED = re.compile(r"Process running with session ID|[Rr]unning in (?:the 
 _NOT_RUN = re.compile(
     r"user doesn't want to|user (?:rejected|denied)|(?:rejected|aborted|interrupted) by (?:the )?"
     r"user|requires? approval|Permission to use|<tool_use_error>|requested permissions"
+    r"|failed to parse function arguments"
 )
 # From the surest sign of an error to the vaguest.
 _ERRORS = (

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypedDict
+from uuid import UUID
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -18,9 +19,11 @@ from backend.search.models import Run, Touch
 # A failure with another signature is the same error if it holds this much of its words.
 SAME_ERROR_COVERAGE = 0.85
 MAX_FAILURES = 100
+_SPARE_FIXES = 2
 EDITS_SHOWN = 4
 COMMANDS_SHOWN = 4
 COMMAND_CHARS = 200
+_COMMANDS_READ = 50
 
 
 class Remedy(TypedDict):
@@ -71,12 +74,15 @@ def find_fix(viewer: Member, error: str, filters: Filters, *, limit: int = 3) ->
     runs = [run for run in runs if not run.message.copied] or runs
     # Of several failures in a row, what followed the last is what worked.
     runs.sort(key=lambda run: (_is_resolved(run), likeness[run.id], run.at, run.position))
-    chosen: dict[object, Run] = {}
+    chosen: dict[UUID, Run] = {}
     for run in reversed(runs):
-        if len(chosen) < limit:
+        if len(chosen) < limit + _SPARE_FIXES:
             chosen.setdefault(run.session.root_id, run)
     roots = Session.objects.select_related(*ROW_RELATIONS).in_bulk(chosen)
-    result = Fixes([Fix(roots[key], remedy_of(run, lines)) for key, run in chosen.items()])
+    every = [Fix(roots[key], remedy_of(run, lines)) for key, run in chosen.items()]
+    # A command that passed when it was merely run again teaches less.
+    every.sort(key=lambda fix: not (fix.remedy["edits"] or fix.remedy["commands"]))
+    result = Fixes(every[:limit])
     for fix in result.fixes:
         note_read(viewer, fix.session, "find_fix")
     if not runs:
@@ -138,20 +144,17 @@ def remedy_of(run: Run, like: list[str] | None = None) -> Remedy:
         return remedy
     between = {"session": run.session, "position__gt": run.position, "position__lte": end}
     edits = Touch.objects.filter(files.CHANGES, **between).order_by("position")
-    worked = Run.objects.filter(failed=False, **between).order_by("position").defer("lexemes")
-    *others, passed = worked
+    worked = Run.objects.filter(failed=False, **between).select_related("message").defer("lexemes")
+    passed = worked.get(position=end)
     # The passing line may hold the fix too, as in `npm install && npm test`.
-    commands = others + [passed] * (
-        changes.command_of(passed.message) != changes.command_of(run.message)
-    )
+    steps = [*worked.filter(position__lt=end).order_by("position")[:_COMMANDS_READ], passed]
+    lines = (one_line(changes.command_of(step.message), COMMAND_CHARS) for step in steps)
+    commands = [line for line in dict.fromkeys(lines) if line != remedy["command"]]
     shown = list(edits.select_related("message", "session")[:EDITS_SHOWN])
-    first = min(step.position for step in (*shown, *commands, passed))
+    first = min(step.position for step in (*shown, *steps))
     remedy["resolved"], remedy["passed_at"] = True, passed.at.replace(microsecond=0)
     remedy["edits"] = [changes.describe(touch) for touch in shown]
-    remedy["commands"] = [
-        one_line(changes.command_of(other.message), COMMAND_CHARS)
-        for other in commands[:COMMANDS_SHOWN]
-    ]
+    remedy["commands"] = commands[:COMMANDS_SHOWN]
     remedy["more_steps"] = edits.count() - len(shown) + len(commands[COMMANDS_SHOWN:])
     remedy["explanation"] = changes.last_said(run.session, run.position, first)
     return remedy

@@ -23,7 +23,7 @@ _SHARE_OF_BEST_COVERAGE = 0.6
 class MessageHit:
     message: Message  # Never a recalled one.
     excerpt: Excerpt
-    score: float  # The best passage has 1, and up to a half more for word order.
+    score: float  # The best passage has 1, and up to 1 more for word order.
     coverage: float  # From 0 to 1: how much of the query it holds.
 
 

@@ -1,5 +1,6 @@
-"""The one ranking of sessions: a weighted sum of four signals, each from 0 to about 1."""
+"""The one ranking of sessions: a weighted sum of a few signals, each from 0 to about 1."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -14,9 +15,12 @@ from backend.search.models import Lineage, Passage
 from backend.search.scope import Scope
 
 # The best passage's BM25 counts for 1.
-PROSE_WEIGHT = 0.5  # BM25 of all that was said in the session.
-MEANING_WEIGHT = 1.0  # The cosine of the nearest passage.
-ORDER_WEIGHT = 0.5  # How much of the query's word order the best passages repeat.
+PROSE_WEIGHT = 0.25  # BM25 of all that was said in the session.
+MEANING_WEIGHT = 1.25  # The cosine of the nearest passage, and that of the nearest stretch.
+ORDER_WEIGHT = 1.0  # How much of the query's word order the best passages repeat.
+# Against the logarithm of its messages: a long session has more chances of a lucky match.
+LENGTH_WEIGHT = 0.075
+SHORT_SESSION_MESSAGES = 10
 
 CANDIDATES = 25  # By words, and as many by meaning.
 PASSAGES_READ = 3  # For each of the finalists.
@@ -31,13 +35,19 @@ class Candidate:
     prose: float = 0
     coverage: float = 0
     passage_scores: dict[int, float] = field(default_factory=dict)  # Of its best few, by id.
-    nearest: nearness.Near | None = None
+    nearest: nearness.NearPassage | None = None
+    stretch_similarity: float = 0
+    messages: int = 0
     score: float = 0
     evidence: list[tuple[Passage, str]] = field(default_factory=list)  # The best first.
 
     @property
+    def similarity(self) -> float | None:
+        return self.nearest.similarity if self.nearest else None
+
+    @property
     def relevance(self) -> float:
-        return scoring.relevance(self.coverage, self.nearest and self.nearest.similarity)
+        return scoring.relevance(self.coverage, self.similarity)
 
 
 def rank(
@@ -53,6 +63,8 @@ def rank(
         _add_meaning(candidates, meaning, by_root)
     ranked = _ordered(list(candidates.values()))
     if matches.quoted is None:
+        if not any(scoring.beats_chance(c.coverage, c.similarity, scope.entries) for c in ranked):
+            return []
         ranked = [candidate for candidate in ranked if candidate.relevance >= scoring.RELEVANT]
     finalists = ranked[: limit + max(limit // 2, 5)]
     _read_evidence(scope, matches, finalists)
@@ -81,6 +93,7 @@ def _by_words(scope: Scope, matches: Matches, wanted: int, by_root: bool) -> dic
         top = own[np.argsort(-scores[own], kind="stable")[:PASSAGES_READ]]
         top = top[scores[top] > 0]
         candidate.session_ids |= {holder.id}
+        candidate.messages = max(candidate.messages, holder.messages)
         candidate.passage = max(candidate.passage, best[index])
         candidate.prose = max(candidate.prose, prose[index])
         candidate.coverage = max(candidate.coverage, float(matches.coverage[own].max()))
@@ -105,16 +118,23 @@ def _add_meaning(
 ) -> None:
     ids = [one for candidate in candidates.values() for one in candidate.session_ids]
     for near in sorted(nearness.nearest_passages(ids, meaning), key=lambda one: one.similarity):
-        candidates[near.root_id if by_root else near.session_id].nearest = near
+        candidate = candidates[near.root_id if by_root else near.session_id]
+        candidate.nearest = near
+        candidate.stretch_similarity = max(candidate.stretch_similarity, near.stretch_similarity)
+        candidate.messages = max(candidate.messages, near.session_messages)
 
 
 def _ordered(candidates: list[Candidate]) -> list[Candidate]:
     """A session that still waits for its vectors is taken to be as near as the leaders."""
-    known = [one.nearest.similarity for one in candidates if one.nearest][:5]
-    usual = sum(known) / len(known) if known else 0
+    known = {c.id: c.nearest.similarity + c.stretch_similarity for c in candidates if c.nearest}
+    leaders = list(known.values())[:5] or [0]
     for one in candidates:
-        similarity = one.nearest.similarity if one.nearest else usual
-        one.score = one.passage + PROSE_WEIGHT * one.prose + MEANING_WEIGHT * similarity
+        one.score = (
+            one.passage
+            + PROSE_WEIGHT * one.prose
+            + MEANING_WEIGHT * known.get(one.id, sum(leaders) / len(leaders))
+            - LENGTH_WEIGHT * math.log(SHORT_SESSION_MESSAGES + one.messages)
+        )
     return sorted(candidates, key=lambda one: -one.score)
 
 
@@ -142,7 +162,7 @@ def _read_evidence(scope: Scope, matches: Matches, finalists: list[Candidate]) -
         }
         one.evidence = [by_id[key] for key in sorted(worth, key=lambda key: -worth[key])]
         one.score += max(worth.values(), default=0) - one.passage
-        if not worth and (nearest := one.nearest) and nearest.digest is not None:
+        if not worth and (nearest := one.nearest):
             found = by_digest.get((nearest.session_id, nearest.digest))
             one.evidence = [found] if found else []
 

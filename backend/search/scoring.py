@@ -1,5 +1,6 @@
 """BM25 over which terms a text holds. In texts this short, how often adds nothing."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,17 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 SATURATION = 1.2
-LENGTH_EFFECT = 0.5
-JOIN_WEIGHT = 0.5
+LENGTH_EFFECT = 0.75
+JOIN_WEIGHT = 0.35
 GUESS_WEIGHT = 0.7
 # Among a handful of texts, every word would look common.
 LEAST_TEXTS = 100
+
+# Cosines of MiniLM: unrelated texts reach the first, and a restatement is this much above it.
+UNRELATED_SIMILARITY, SIMILARITY_RANGE = 0.1, 0.5
+RELEVANT = 0.3  # Worth listing.
+STRONG = 0.6  # Worth mentioning unasked.
+CONVINCING_SIMILARITY = 0.42
 
 
 def mask_sql(terms: tuple[Term, ...]) -> tuple[str, list[Any]]:
@@ -70,7 +77,9 @@ def relevance(coverage: float, similarity: float | None) -> float:
     return max(0.6 * coverage, 0.6 * meaning, 0.5 * (coverage + meaning))
 
 
-# Cosines of MiniLM: unrelated texts reach the first, and a restatement is this much above it.
-UNRELATED_SIMILARITY, SIMILARITY_RANGE = 0.1, 0.5
-RELEVANT = 0.3  # Worth listing.
-STRONG = 0.6  # Worth mentioning unasked.
+def beats_chance(coverage: float, similarity: float | None, texts: int) -> bool:
+    """The more texts there are, the nearer the best of them comes to any query by luck."""
+    luck = min(0.25 + 0.04 * math.log(max(texts, 1)), 0.65)
+    if similarity is None:
+        return coverage >= luck / 2
+    return similarity >= CONVINCING_SIMILARITY or coverage + similarity >= luck

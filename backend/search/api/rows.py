@@ -16,7 +16,7 @@ from backend.search.results import Highlight, Hit
 
 SHORT_ID_CHARS = 8
 # Five rows have 700 tokens, less the envelope and the error of the estimate.
-PAGE_TOKENS, PAGE_ROWS = 660, 5
+PAGE_TOKENS, PAGE_ROWS = 648, 5
 # Lengths of the title and of the highlights, tried in turn until a page fits.
 _SIZES = (
     *((120, 200, 200), (80, 160, 120), (80, 160), (60, 120), (48, 100), (40, 88)),

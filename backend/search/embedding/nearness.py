@@ -34,8 +34,14 @@ class Meaning:
 class Near:
     session_id: UUID
     root_id: UUID
-    similarity: float  # A cosine.
-    digest: int | None = None  # Of the nearest passage.
+    stretch_similarity: float  # The cosine of its nearest stretch.
+
+
+@dataclass(frozen=True)
+class NearPassage(Near):
+    similarity: float
+    digest: int
+    session_messages: int
 
 
 def nearest_sessions(scope: Scope, meaning: Meaning, limit: int) -> list[Near]:
@@ -52,18 +58,22 @@ def nearest_sessions(scope: Scope, meaning: Meaning, limit: int) -> list[Near]:
     return [Near(*row) for row in rows]
 
 
-def nearest_passages(session_ids: Iterable[UUID], meaning: Meaning) -> list[Near]:
+def nearest_passages(session_ids: Iterable[UUID], meaning: Meaning) -> list[NearPassage]:
     """One for each of the sessions that has vectors."""
     rows = fetch(
         """
-        SELECT id, root_id, -distance, digest FROM archive_session session, LATERAL (
+        SELECT id, root_id, -stretch.distance, -passage.distance, digest, message_count
+        FROM archive_session session, LATERAL (
+            SELECT vector <#> %s::halfvec AS distance FROM search_stretch
+            WHERE session_id = session.id AND (model = %s) IS TRUE ORDER BY distance LIMIT 1
+        ) stretch, LATERAL (
             SELECT digest, vector <#> %s::halfvec AS distance FROM search_embedding
             WHERE session_id = session.id AND model = %s ORDER BY distance LIMIT 1
-        ) nearest WHERE id = ANY(%s::uuid[])
+        ) passage WHERE id = ANY(%s::uuid[])
         """,
-        [meaning.vector, meaning.model, list(session_ids)],
+        [*(meaning.vector, meaning.model) * 2, list(session_ids)],
     )
-    return [Near(*row) for row in rows]
+    return [NearPassage(*row) for row in rows]
 
 
 def similar_sessions(
@@ -82,7 +92,7 @@ def similar_sessions(
     near = nearest_sessions(Scope.of(viewer.organization_id, others), Meaning(model, centre), limit)
     found = others.select_related(*ROW_RELATIONS).in_bulk([one.session_id for one in near])
     return [
-        (found[one.session_id], one.similarity)
+        (found[one.session_id], one.stretch_similarity)
         for one in near
-        if one.similarity >= RELATED_FROM_SIMILARITY and one.session_id in found
+        if one.stretch_similarity >= RELATED_FROM_SIMILARITY and one.session_id in found
     ]

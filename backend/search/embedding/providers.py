@@ -23,6 +23,7 @@ QUERY_TIMEOUT_SECONDS = 2
 BATCH_TIMEOUT_SECONDS = 30
 ENDPOINT_REST_SECONDS = 30
 DOWNLOAD_RETRY_SECONDS = 600
+DOWNLOAD_WAIT_SECONDS = 30
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
@@ -84,11 +85,13 @@ class LocalModel(Embedder):
         except NoModel as error:
             logger.warning("Search is by keyword only: %s", str(error))
 
-    def _load(self) -> tuple[Any, Any]:
+    def _load(self, hurry: bool) -> tuple[Any, Any]:
+        if not self.weights() and time.monotonic() >= self._resting_until:
+            self._resting_until = time.monotonic() + DOWNLOAD_RETRY_SECONDS
+            download = threading.Thread(target=self._download_in_background, daemon=True)
+            download.start()
+            download.join(0 if hurry else DOWNLOAD_WAIT_SECONDS)
         if not (weights := self.weights()):
-            if time.monotonic() >= self._resting_until:
-                self._resting_until = time.monotonic() + DOWNLOAD_RETRY_SECONDS
-                threading.Thread(target=self._download_in_background, daemon=True).start()
             raise NoModel("The embedding model is not on this server yet.")
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
@@ -106,7 +109,7 @@ class LocalModel(Embedder):
         import numpy as np
 
         with self._lock:
-            tokenizer, model = self._loaded = self._loaded or self._load()
+            tokenizer, model = self._loaded = self._loaded or self._load(hurry)
         names = [argument.name for argument in model.get_inputs()]
         vectors = []
         # One at a time: padding wastes CPU, and a quantized model's result depends on its batch.
