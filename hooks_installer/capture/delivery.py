@@ -58,7 +58,12 @@ def send_sessions(
 
 
 def send_patiently(
-    api: Api, session: SpooledSession, patience_seconds: float, lock_patience_seconds: float
+    api: Api,
+    session: SpooledSession,
+    patience_seconds: float,
+    lock_patience_seconds: float,
+    *,
+    is_fresh: bool = False,
 ) -> None:
     """Tries again after a passing fault, and waits as long as the server asks."""
     deadline = time.monotonic() + patience_seconds
@@ -70,7 +75,7 @@ def send_patiently(
     while True:
         time.sleep(pause)
         try:
-            send(api, session, patience_seconds=lock_patience_seconds)
+            send(api, session, patience_seconds=lock_patience_seconds, is_fresh=is_fresh)
             return
         except ApiError as error:
             pause = error.retry_after or next(pauses, patience_seconds)

@@ -126,13 +126,16 @@ class Importer:
         surroundings = self._surroundings(folders, spool.redaction_patterns)
         if surroundings.is_excluded:
             return Outcome.EXCLUDED
+        is_fresh = not spool.waiting(found.key)
         for source in found.sources:
             with recording(spool, source.key, surroundings, live=False) as recorder:
                 recorder.read(source)
         keys = sorted({source.key for source in found.sources})
         waiting = [session for session in map(spool.session, keys) if session.parcels()]
         for session in waiting:
-            send_patiently(self._apis[login], session, PATIENCE_SECONDS, PATIENCE_SECONDS)
+            send_patiently(
+                self._apis[login], session, PATIENCE_SECONDS, PATIENCE_SECONDS, is_fresh=is_fresh
+            )
         if all(spool.session(key).is_stopped for key in keys):
             return Outcome.ERASED
         return Outcome.IMPORTED if waiting else Outcome.UNCHANGED

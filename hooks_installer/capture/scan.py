@@ -105,8 +105,20 @@ def _recognize(path: Path) -> list[Source]:
                     if all(source.is_empty for source in sources):
                         raise NotATranscript(f"nothing was said in this {client.title} session")
                     return sources
-    causes = (cause for openings, cause in _REFUSALS.items() if sample.head.startswith(openings))
-    raise NotATranscript(next(causes, "it is not a transcript of an assistant that we know"))
+        raise NotATranscript(_why_unknown(sample))
+
+
+def _why_unknown(sample: Sample) -> str:
+    for openings, cause in _REFUSALS.items():
+        if sample.head.startswith(openings):
+            return cause
+    if b"}\r{" in sample.head:
+        return "its lines end in carriage returns alone; save it with line feeds"
+    if sample.head.lstrip().startswith(b"["):
+        return "it is a list; a transcript is one JSON object, or one on each line"
+    if ".json" in sample.path.name and not sample.first:
+        return "it is not valid JSON, as a whole or line by line"
+    return "it is not a transcript of an assistant that we know"
 
 
 def _under_their_roots(sources: list[Source]) -> Iterator[Source]:

@@ -22,15 +22,20 @@ SHRINK_FACTOR = 4
 Batch = list[tuple[Path, Parcel]]
 
 
-def send(api: Api, session: SpooledSession, *, patience_seconds: float = 0) -> None:
-    """Leaves it to another process that is already sending it, which will take new parcels too."""
+def send(
+    api: Api, session: SpooledSession, *, patience_seconds: float = 0, is_fresh: bool = False
+) -> None:
+    """Leaves it to another process that is already sending it, which will take new parcels too.
+
+    `is_fresh` says that every parcel has just been made, under the rules now in force.
+    """
     lock = session.lock("send")
     # Looking again after the release catches a parcel whose writer found the lock taken.
     while session.parcels():
         if not lock.acquire(patience_seconds):
             return
         try:
-            _send_all(api, session)
+            _send_all(api, session, is_fresh)
         except ApiError as error:
             _note_failure(session, error)
             raise
@@ -49,9 +54,12 @@ def note_answer(spool: Spool, answer: Any) -> None:
         write_json(spool.folder.parent.with_name("policy.json"), news[0])
 
 
-def _send_all(api: Api, session: SpooledSession) -> None:
+def _send_all(api: Api, session: SpooledSession, is_fresh: bool) -> None:
     max_bytes = RUN_TARGET_BYTES
     while batch := _next_batch(session, max_bytes):
+        if session.is_stopped or not (is_fresh or _passes_todays_rules(batch)):
+            session.drop_parcels()
+            return
         parcels = [parcel.first_records(max_bytes) for _, parcel in batch]
         try:
             body = wire.upload_body(parcels, device_id())
@@ -90,20 +98,19 @@ def _next_batch(session: SpooledSession, max_bytes: int) -> Batch:
         batch.append((path, parcel))
         if size >= max_bytes:
             break
-    return _under_todays_rules(session, batch) if batch else []
+    return batch
 
 
-def _under_todays_rules(session: SpooledSession, batch: Batch) -> Batch:
+def _passes_todays_rules(batch: Batch) -> bool:
     """A folder excluded, or a pattern added, since the capture still counts."""
     surroundings = Surroundings(batch[-1][1].folders)
-    if surroundings.is_excluded or session.is_stopped:
-        session.drop_parcels()
-        return []
+    if surroundings.is_excluded:
+        return False
     for _, parcel in batch:
         if parcel.patterns_mark != patterns_mark(surroundings):
             parcel.data, count = surroundings.redactor.records(parcel.data)
             parcel.redactions += count
-    return batch
+    return True
 
 
 def _discard_damaged(session: SpooledSession, path: Path, error: DamagedParcel) -> None:

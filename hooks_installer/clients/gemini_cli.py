@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hooks_installer.clients.base import HOOK_TIMEOUT_SECONDS, Client, folder_from
 from hooks_installer.clients.sources import (
+    Framing,
     Json,
     Sample,
     SessionKey,
@@ -59,7 +60,7 @@ class GeminiCli(Client):
         else:
             is_empty = not any(map(_is_message, sample.records())) and sample.is_exhausted
         cwd = _project_root(path) or text_at(header, "directories", 0)
-        framing = "whole" if is_whole or sample.document else "lines"
+        framing: Framing = "whole" if is_whole or sample.document else "lines"
         return [Source(key, path, framing=framing, cwd=cwd, is_empty=is_empty)]
 
     def companions(self, source: Source) -> list[Source]:

@@ -217,7 +217,9 @@ def test_files_are_told_by_content_and_any_other_is_refused_with_its_cause(tmp_p
         "wide.jsonl": (claude.to_bytes().decode().encode("utf-16"), "UTF-16"),
         "packed.jsonl.gz": (b"\x1f\x8b\x08", "compressed"),
         "package.json": ({"name": "shop"}, "not a transcript"),
-        "deep.json": ('{"a":' * 100_000, "not a transcript"),
+        "deep.json": ('{"a":' * 100_000, "not valid JSON"),
+        "list.json": (json.dumps(claude.rows), "a list"),
+        "old-mac.jsonl": (codex.to_bytes().replace(b"\n", b"\r"), "carriage returns"),
         "title.jsonl": ([{"type": "summary", "summary": "A title"}], "nothing was said"),
     }
     for name, (content, _) in refused.items():
