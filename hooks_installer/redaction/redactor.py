@@ -109,7 +109,7 @@ class Redactor:
             while line := _KEY_LINE.match(data, end):
                 end = line.end()
                 if len(line.group(1)) > 1:
-                    yield Edit(*line.span(1), b"[REDACTED:private-key]")
+                    yield Edit(line.start(1), line.end(1), b"[REDACTED:private-key]")
 
     def _in_field(
         self, data: bytes, name_start: int, name_end: int, start: int, end: int

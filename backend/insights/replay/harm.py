@@ -15,7 +15,9 @@ _ERROR_LINE = re.compile(
     | [Ee]xit(?:ed\ with)?\ (?:code|status):?\ [1-9] ) .*"""
 )
 # A line number, a search's path and line number, or a diff's sign.
-_MARGIN = re.compile(r"(?m)^(?:[ ]*\d+[\t→]|[^\s:]*:(?:\d+:)?|[\w./@+-]*?\d+-(?=\s)|[+-])")
+_MARGIN = re.compile(
+    r"(?m)^(?:[ ]*\d+[\t→]|[^\s:]*:(?:\d+:)?|[\w./@+-]{0,300}?\d{1,9}-(?=\s)|[+-])"
+)
 _OLD_TEXT_ARGUMENTS = ("old_string", "old_str", "oldString")
 # Shorter lines, such as `} else {`, are in every file.
 DISTINCT_LINE_MIN_CHARS = 10

@@ -78,7 +78,9 @@ class Simulation:
 
     def shown_live(self, entry: Entry, baseline: Baseline) -> Shortened | None:
         result = as_the_hook_gets_it(entry, self.client, baseline.result)
-        return result and compress(result, self.contexts[entry.agent].live_window, self.mechanisms)
+        if result is None:
+            return None
+        return compress(result, self.contexts[entry.agent].live_window, self.mechanisms)
 
     def result(self, entry: Entry, baseline: Baseline, tokens: int, arguments: object) -> None:
         context, measurement = self.contexts[entry.agent], self.measurement
