@@ -24,6 +24,11 @@ from backend.transcripts.values import (
 
 _PROMPT_TIME = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d+, \d+, \d+:\d+ [AP]M) \(UTC([-+\d:]*)\)")
 _TIMESTAMP = re.compile(r"<timestamp>[^<]*</timestamp>")
+# With transcripts switched off, these events are the only record of what was said.
+_SPOKEN = {
+    "beforesubmitprompt": (Kind.USER, "prompt"),
+    "afteragentresponse": (Kind.ASSISTANT, "text"),
+}
 _PERSON = 1  # The type of a bubble that a person typed.
 
 
@@ -64,7 +69,10 @@ class Cursor(Parser):
         self.note_model(payload.get("model"))
         version = string(payload.get("cursor_version"))
         self.facts.client_version = version or self.facts.client_version
-        if event in ("posttooluse", "posttoolusefailure"):
+        if event in _SPOKEN and not payload.get("transcript_path"):
+            kind, field = _SPOKEN[event]
+            self._say("hooks", f"said:{self.key_for()}", kind, string(payload.get(field)))
+        elif event in ("posttooluse", "posttoolusefailure"):
             name, arguments = string(payload.get("tool_name")), unpacked(payload.get("tool_input"))
             key = f"result:{self.key_for(payload.get('tool_use_id'))}"
             call_id = self._call_id(name, arguments, key)

@@ -162,7 +162,7 @@ def test_cursor_is_captured_once_from_either_hook_even_with_no_transcript(machin
         machine.hook("cursor", name, hook_event_name=name, **common, **fields)
     assert sessions() == {("cursor", "k1", "")}
     assert events("k1") == [name for _, name, _ in calls]
-    assert "cart.py" in texts(owner, "k1")
+    assert texts(owner, "k1").split() == ["Fix", "the", "cart", "cart.py"]
 
 
 def test_cursors_history_comes_from_its_transcripts_and_its_live_database(machine):
