@@ -1,4 +1,4 @@
-"""Estimates tokens with no vocabulary to load: about 5% from o200k_base on prose and tool text."""
+"""Estimates tokens with no vocabulary to load: 3 to 8% over o200k_base on code and prose."""
 
 import re
 from itertools import islice

@@ -1,7 +1,7 @@
+import random
 import re
 
 import pytest
-from hypothesis import given, settings, strategies
 from markdown_it import MarkdownIt
 
 from backend.archive.encryption import encrypt_session
@@ -112,6 +112,8 @@ PIECES = [
     *(
         "- ",
         "1. ",
+        "---",
+        "_",
         "**",
         "===",
         "\x00",
@@ -124,12 +126,16 @@ PIECES = [
 ]
 
 
-@settings(deadline=None, derandomize=True, max_examples=60)
-@given(
-    strategies.lists(strategies.lists(strategies.sampled_from(PIECES)).map("".join), min_size=1),
-    strategies.integers(24, 600),
-)
-def test_any_text_gives_a_summary_of_plain_lists_within_its_budget(texts, budget):
+@pytest.mark.parametrize("seed", range(3))
+def test_any_text_gives_a_summary_of_plain_lists_within_its_budget(seed):
+    chance = random.Random(seed)
+    for _ in range(40):
+        lengths = chance.choices([1, 2, 3, 8, 30], k=chance.randrange(1, 5))
+        texts = ["".join(chance.choices(PIECES, k=length)) for length in lengths]
+        assert_clean(texts, chance.choice([24, 30, 45, 80, 200, 600]))
+
+
+def assert_clean(texts, budget):
     notes = []
     for text in texts:
         run = Entry("", Kind.TOOL_RESULT, text, tool=Tool("Bash", Action.SHELL, text), failed=True)
@@ -164,3 +170,11 @@ def test_only_a_run_that_includes_a_failure_ends_it():
     assert commands.covers("go vet ./... && go test ./...", "go test -run TestA ./pkg")
     assert not commands.covers("pytest tests/b.py", "pytest tests/a.py")
     assert not commands.covers("make lint", "make lint && make test")
+
+
+def test_a_small_summary_keeps_the_request_and_the_decision_however_long_they_were():
+    request = Entry("", Kind.USER, "Move the ledger to the new cluster. " + "Take care here. " * 40)
+    reply = Entry("", Kind.ASSISTANT, "Fine. " * 90 + "We chose rsync because it can resume.")
+    notes = [note for entry in (request, reply) for note in notes_on(entry, "msg_1", str)]
+    summary = summarize(notes, 2, 110)
+    assert "Move the ledger" in summary and "chose rsync" in summary

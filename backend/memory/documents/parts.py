@@ -43,6 +43,7 @@ class Material:
             "Folder": session.facts.cwd,
             "Assistant": f"{session.client} {session.model}",
             "Session": str(session.id),
+            "Forked from": session.forked_from,
         }
         known = [f"{name}: {code(value, 200)}" for name, value in facts.items() if value]
         last = f"Last active: {session.last_activity_at:%Y-%m-%d %H:%M} UTC"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from backend.memory.extractive.prose import printable
 from backend.transcripts import shell_syntax
@@ -123,6 +124,7 @@ def covers(passed: str, failed: str) -> bool:
     )
 
 
+@lru_cache(maxsize=512)
 def _operands(line: str) -> list[set[str]]:
     return [
         {word for word in re.split("[ :]+", part) if word[:1] != "-" and word not in ("./...", ".")}

@@ -4,8 +4,10 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from backend.common.tokens import estimate_tokens
-from backend.memory.extractive.prose import counted
+from backend.common.tokens import estimate_tokens, first_tokens
+from backend.memory.extractive.prose import clip, counted
+
+LEAST_LINE_TOKENS = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +46,13 @@ def fit(sections: Sequence[Section], max_tokens: int) -> None:
         section, index = sections[number], queues[number].pop()
         line = section.lines[index]
         citation = f" ({line.message_id})" if section.cites and line.message_id else ""
-        item = f"- {line.text}{citation}"
-        cost = estimate_tokens(item if section.kept else f"### {section.title}\n{item}") + 1
+        frame = "" if section.kept else f"### {section.title}\n"
+        text = line.text
+        if not section.kept:  # In a small summary, a long first line leaves room for the others.
+            room = (max_tokens // 2 if turns else max_tokens) - estimate_tokens(frame + citation)
+            text = _shortened(text, max(room - 4, LEAST_LINE_TOKENS))
+        item = f"- {text}{citation}"
+        cost = estimate_tokens(frame + item) + 1
         if cost > max_tokens:
             continue
         if line.text not in seen:
@@ -55,6 +62,11 @@ def fit(sections: Sequence[Section], max_tokens: int) -> None:
             spent += cost / section.share
         if queues[number]:
             heapq.heappush(turns, (spent, number))
+
+
+def _shortened(text: str, max_tokens: int) -> str:
+    start = first_tokens(text, max_tokens)
+    return text if start == text else clip(text.replace("\n  - ", " → "), len(start))
 
 
 def markdown(sections: Sequence[Section], level: int) -> str:

@@ -19,7 +19,7 @@ _MARKER = re.compile(r"(?:(?:[-*+•]|\d{1,3}[.)]|\[[ xX]\]) +)+")
 _TABLE_OR_RULE = re.compile(r"\||[-=_*:| ]{3,}$|[^`]* \| [^`]* \| [^`]*$")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()]{0,500}\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +|(?<=[。！？])")
-_BLOCK_START = re.compile(r"^(?:[#>|~=+-]+ |\d{1,9}[.)] |[#>|]+)+")
+_BLOCK_START = re.compile(r"^(?: +|[~=+*_-]++(?= |$)|\d{1,9}[.)](?= |$)|[#>|]+|~{3,})++")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ def lead(text: str, max_chars: int) -> str:
 
 def clip(line: str, max_chars: int) -> str:
     """Cuts at the end of a sentence where one is near, and never leaves inline code open."""
-    line = _BLOCK_START.sub("", one_line(line, max_chars + 2))
+    line = one_line(line, max_chars + 2)
     if len(line) > max_chars:
         start = line[:max_chars]
         ends = [end.start() for end in _SENTENCE_END.finditer(start)]
@@ -97,8 +97,8 @@ def clip(line: str, max_chars: int) -> str:
             line = (start[:space] if space > max_chars * 0.6 else start).rstrip(" ,;:") + "…"
     if line.count("`") % 2:
         before, _, after = line.rpartition("`")
-        return before + after
-    return line
+        line = before + after
+    return _BLOCK_START.sub("", line)
 
 
 def code(text: str, max_chars: int) -> str:

@@ -74,7 +74,7 @@ def remarks(text: str, *, by_user: bool) -> list[tuple[Remark, str, int]]:
 
 def ending_of(text: str) -> tuple[bool, str]:
     """Whether a reply only announces the next step, and any question or offer that ends it."""
-    last = [block.text for block in prose.blocks(text)][-1:]
+    last = [block.text for block in prose.blocks(text) if block.text][-1:]
     sentences = prose.sentences(last[0]) if last else [""]
     final = sentences[-1].lower().replace("’", "'")
     offer = next((s for s in sentences if _OFFERS.search(s.lower())), "")
