@@ -1,9 +1,9 @@
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from backend.common.rest import no_such_route
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("backend.accounts.api.urls")),
     path("", include("backend.archive.api.urls")),

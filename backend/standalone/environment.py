@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping
 
 from backend.standalone import programs
@@ -38,10 +39,19 @@ def is_self_sufficient() -> bool:
     return all(os.environ.get(name) for name in STORE_VARIABLES)
 
 
+def _is_served(home: Home) -> bool:
+    """Waits out an `up` that is still starting, or another command's use of the stores."""
+    while home.is_locked("stack"):
+        if home.read("run/status").get("url"):
+            return True
+        time.sleep(0.1)
+    return False
+
+
 @contextlib.contextmanager
 def stores_available(home: Home, create: bool = False) -> Iterator[None]:
     """Runs the embedded stores for the length of one command, unless they are running already."""
-    if is_self_sufficient() or (home.is_locked("stack") and home.read("run/status").get("url")):
+    if is_self_sufficient() or _is_served(home):
         yield
         return
     last = home.read("environment")

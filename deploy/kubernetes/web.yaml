@@ -26,8 +26,9 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10
             failureThreshold: 6
+          # Stores are shared, so in an outage a pod stays in service to answer 503 with Retry-After.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10
 ---
 apiVersion: autoscaling/v2

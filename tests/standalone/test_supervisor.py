@@ -88,3 +88,11 @@ def test_root_keeps_programs_where_postgres_can_reach_them(tmp_path, monkeypatch
     for user, expected in ((0, programs.SYSTEM_CACHE), (1000, tmp_path.resolve() / "cache")):
         monkeypatch.setattr(os, "geteuid", lambda user=user: user)
         assert programs.programs_root().parent == expected
+
+
+def test_a_command_waits_for_a_starting_stack_and_then_uses_it(home, monkeypatch):
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+    ready = {"url": "http://127.0.0.1:8000"}
+    monkeypatch.setattr(environment.time, "sleep", lambda _: home.write("run/status", ready))
+    with home.lock("stack"), environment.stores_available(home):
+        assert home.read("run/status") == ready and not (home.path / "postgres").exists()

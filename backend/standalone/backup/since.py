@@ -57,6 +57,10 @@ def _links(model: type[models.Model]) -> list[Link]:
     return [link for link in links if link.remote_field.on_delete is not models.DO_NOTHING]
 
 
+def _parent(link: Link) -> type[models.Model]:
+    return link.target_field.model
+
+
 def _path_to_session(model: type[models.Model], seen: tuple[type, ...] = ()) -> list[Link]:
     """The fewest links through which erasing a session deletes this model's rows."""
     if model is Session or model in seen:
@@ -65,10 +69,7 @@ def _path_to_session(model: type[models.Model], seen: tuple[type, ...] = ()) -> 
         [link, *rest]
         for link in _links(model)
         if link.remote_field.on_delete is models.CASCADE
-        and (
-            (rest := _path_to_session(link.related_model, (*seen, model)))
-            or link.related_model is Session
-        )
+        and ((rest := _path_to_session(_parent(link), (*seen, model))) or _parent(link) is Session)
     ]
     return min(paths, key=len, default=[])
 
@@ -79,7 +80,7 @@ def _stays_as_now(model: type[models.Model], schema: str) -> str:
         return f"root_id IN (SELECT * FROM {ASIDE}.changed_roots)"
     if model._meta.label in GRANTS or not (path := _path_to_session(model)):
         return "true"
-    link, parent = path[0], path[0].related_model
+    link, parent = path[0], _parent(path[0])
     column = quote(link.column)
     parents = (
         f"SELECT {quote(link.target_field.column)} FROM {schema}{quote(parent._meta.db_table)}"
@@ -90,7 +91,7 @@ def _stays_as_now(model: type[models.Model], schema: str) -> str:
 def _drop_dangling(link: Link) -> int:
     """Does to rows whose parent is gone what deleting that parent would have done."""
     table, column = quote(link.model._meta.db_table), quote(link.column)
-    parent = f"{quote(link.related_model._meta.db_table)} parent"
+    parent = f"{quote(_parent(link)._meta.db_table)} parent"
     same = f"parent.{quote(link.target_field.column)} = {table}.{column}"
     dangling = f"{column} IS NOT NULL AND NOT EXISTS (SELECT FROM {parent} WHERE {same})"
     if link.remote_field.on_delete is models.SET_NULL:
