@@ -3,6 +3,14 @@
 import pytest
 
 
+def pytest_sessionstart(session):
+    if session.config.pluginmanager.has_plugin("django"):
+        from django.conf import settings
+
+        # Otherwise each new test client lists every static file, which takes 40 ms.
+        settings.WHITENOISE_AUTOREFRESH = True
+
+
 def _person(*arguments, **options):
     @pytest.fixture
     def fixture(db):

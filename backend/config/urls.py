@@ -1,10 +1,10 @@
 from django.urls import URLPattern, URLResolver, include, path, re_path
-from drf_spectacular.views import SpectacularJSONAPIView
 
 from backend.common.rest import no_such_route
+from backend.common.schema import serve_schema
 
 api: list[URLPattern | URLResolver] = [
-    path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("schema", serve_schema, name="schema"),
     path("", include("backend.accounts.api.urls")),
     path("", include("backend.archive.api.urls")),
     path("", include("backend.memory.api.urls")),
