@@ -14,7 +14,7 @@ class _Tokens(PasswordResetTokenGenerator):
 
     key_salt = "backscroll.sign-in"
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         return f"{user.pk}{user.password}{user.last_login}{timestamp}{user.email}"
 
 

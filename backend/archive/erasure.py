@@ -79,7 +79,7 @@ def _erase_holdings(members: QuerySet[Member], project: Project | None) -> int:
 
 def erase_sessions(sessions: QuerySet[Session], *, wait: bool = True) -> int:
     """Checks and audits nothing. `wait` does the stage's work here, as far as time allows."""
-    roots = list(sessions.roots().filter(is_erased=False).only("owner", "client", "source_id"))
+    roots = list(sessions.filter(agent_id="", is_erased=False).only("owner", "client", "source_id"))
     for root in roots:
         with transaction.atomic():
             if family := root.lock_family():

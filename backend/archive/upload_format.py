@@ -66,7 +66,7 @@ class Upload:
 def read_upload(body: bytes) -> Upload:
     """Decompresses no more than the header declares, so that a bomb costs nothing."""
     frame = zstandard.ZstdDecompressor(max_window_size=2**27).stream_reader(body)
-    reader = io.BufferedReader(frame)  # type: ignore[type-var]
+    reader = io.BufferedReader(frame)
     try:
         header = _read_header(reader.readline(HEADER_MAX_BYTES))
         contents = [reader.read(segment.size) for segment in header.segments]

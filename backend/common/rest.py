@@ -96,7 +96,7 @@ class JsonRenderer(renderers.BaseRenderer):
     format = "json"
     charset = None
 
-    def render(self, data: Any, accepted_media_type: Any = None, context: Any = None) -> bytes:  # type: ignore[override]
+    def render(self, data: Any, accepted_media_type: Any = None, context: Any = None) -> bytes:
         return b"" if data is None else jsonio.dumps(data)
 
 
