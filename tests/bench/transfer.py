@@ -82,7 +82,7 @@ def main():
             added = max(kibibytes(pid, "VmHWM") - rss for pid, rss in before.items()) / 1000
             print(
                 f"{name}: {result['byte_size'] / MIB:.0f} MiB in {time.monotonic() - began:.1f} s; "
-                f"the server grew by {added:.0f} MB, and the client by {client - client_base:.0f} MB"
+                f"the server grew by {added:.0f} MB, the client by {client - client_base:.0f} MB"
             )
 
 
