@@ -30,7 +30,7 @@ class KeyAuthentication(BaseAuthentication):
         return key.member.user, key
 
 
-class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class KeyScheme(OpenApiAuthenticationExtension):
     target_class = KeyAuthentication
     name = "apiKey"
 
