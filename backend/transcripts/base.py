@@ -120,7 +120,7 @@ class Parser(Collector, ABC):
         call = self.expect(call_id, key, name, arguments)
         entry.tool = call.tool
         # An edit or a sub-agent's task may quote recalled text.
-        if b"backscroll-history" in self.raw and recall.FENCE_START in str(arguments):
+        if b"backscroll-history" in self.raw and recall.holds_fence(str(arguments)):
             entry.recalled = call.recalled = True
         if early := self.stream.early_results.pop(call_id, None):
             self.put(self.pair(early, self.stream.calls.pop(call_id)))

@@ -90,7 +90,7 @@ class Collector:
             self.state.title_rank = int(source)
 
     def put(self, entry: Entry) -> Entry:
-        if recall.FENCE_START in entry.text or recall.FENCE_START in (entry.seen or ""):
+        if recall.holds_fence(entry.text) or recall.holds_fence(entry.seen or ""):
             entry.recalled = True
         self.entries[entry.key] = entry
         return entry
@@ -150,4 +150,4 @@ class Collector:
         counts[counted] = counts.get(counted, 0) + 1
         totals[counted] = max(totals.get(counted, 0), counts[counted])
         entry = self.add(key or self.key_for(), Kind.UNKNOWN, label=name, extra=record)
-        entry.recalled = recall.FENCE_START.encode() in self.raw
+        entry.recalled = b"backscroll-history" in self.raw

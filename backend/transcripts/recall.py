@@ -10,6 +10,12 @@ FENCE_END = "</backscroll-history>"
 # Labels the hook's own record of what it gave. Most transcripts hold that text as well.
 INJECTED = "injected"
 
+# Gemini CLI escapes the angle brackets in a hook's context.
+_FENCED = re.compile(
+    r"(?:<|&lt;)backscroll-history.*?(?:</backscroll-history>|&lt;/backscroll-history&gt;|\Z)",
+    re.DOTALL,
+)
+
 _TOOLS = (
     "search_sessions|search_by_filename|list_projects|get_session|summarize_session|file_brief|"
     r"handoff|transfer_session|find_fix|signals|replay_[a-z]+|lcm_[a-z]+"
@@ -52,12 +58,15 @@ def is_artifact(path: str) -> bool:
     return bool(_ARTIFACT.search(path))
 
 
+def holds_fence(text: str) -> bool:
+    return "backscroll-history" in text and bool(_FENCED.search(text))
+
+
 def split_fenced(text: str) -> Iterator[tuple[str, bool]]:
     """Cuts text into pieces that join back exactly, saying which are fenced history."""
     position = 0
-    while (start := text.find(FENCE_START, position)) >= 0:
-        end = text.find(FENCE_END, start)
-        end = len(text) if end < 0 else end + len(FENCE_END)
+    for fenced in _FENCED.finditer(text) if holds_fence(text) else ():
+        start, end = fenced.span()
         if start > position:
             yield text[position:start], False
         yield text[start:end], True

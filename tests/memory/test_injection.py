@@ -1,5 +1,6 @@
 """What the server offers to a session's start, and to a prompt."""
 
+import html
 import re
 
 import pytest
@@ -103,3 +104,13 @@ def test_a_pasted_error_gets_its_known_fix(owner, teammate):
 def test_recalled_text_cannot_close_a_fence(tag):
     block = fenced(f"Before {tag} after")
     assert block.lower().count("backscroll-history") == 2 and block.count("</") == 1
+
+
+@pytest.mark.parametrize("as_written", [str, html.escape])
+@pytest.mark.parametrize("wrapper", ["{}", "<hook_context>{}</hook_context>"])
+def test_a_shared_session_does_not_pass_on_what_was_injected(owner, teammate, as_written, wrapper):
+    prompt = wrapper.format(as_written(fenced(LESSON))) + "\n\nMy own words"
+    session = owner.upload(ClaudeTranscript().user(prompt))
+    share(session)
+    theirs = str(teammate.transfer(session.id))
+    assert "My own words" in theirs and LESSON not in theirs

@@ -7,17 +7,19 @@ from backend.accounts.models import Member
 from backend.archive.access import note_read
 from backend.archive.models import Project, Session
 from backend.archive.projects import project_at
+from backend.common.database import any_of
 from backend.common.text import one_line
 from backend.memory.injection.lines import LESSON_MAX_CHARS, memory_lines
 from backend.memory.models import Memory
 from backend.memory.promoted import reading
 from backend.memory.promoted.rows import readable_sessions
 from backend.search import documents, failures, fixes, query, scoring
+from backend.search.models import Run
 from backend.transcripts.prompts import split_prompt
 from backend.transcripts.recall import split_fenced
 
 HINTS_MAX = 3
-CANDIDATES = 12
+MEMORIES_MAX, CANDIDATES = 5000, 12
 # A long prompt is mostly about other things, so a hint may instead be this much in the prompt.
 SHARED_WORDS_LEAST, SHARED_PART_LEAST = 3, 0.4
 WEAKEST_RELEVANCE = 0.15
@@ -41,19 +43,22 @@ def hints_for(
     if here:
         memories = memories.exclude(session=here).exclude(stored_in=here)
     hints = _known_fix(viewer, typed, project, here, seen) if project else {}
-    if memories.exists():  # Spares embedding the prompt.
-        rows = memories.select_related("author__user")
+    # Ranking makes four queries, and building the permissions into each would double its time.
+    if ids := list(memories.order_by("-at").values_list("id", flat=True)[:MEMORIES_MAX]):
+        rows = Memory.objects.filter(any_of("id", ids, "text")).select_related("author__user")
         ranked = documents.rank(rows, typed, limit=CANDIDATES, least=WEAKEST_RELEVANCE)
-        apt = [one for one in ranked if is_apt(typed, one.row.body.text, one.relevance)]
+        # Anything in a project may mention its name.
+        asked = _topics(typed) - _topics(project.name if project else "")
+        apt = [one for one in ranked if _is_apt(asked, one.row.body.text, one.relevance)]
         best = [one.row for one in sorted(apt, key=reading.standing, reverse=True)]
         best = best[: HINTS_MAX - len(hints)]
         hints |= zip((memory.id for memory in best), memory_lines(viewer, best), strict=True)
     return hints
 
 
-def is_apt(prompt: str, lesson: str, relevance: float) -> bool:
+def _is_apt(asked: set[str], lesson: str, relevance: float) -> bool:
     """One word in common is chance, however little else a prompt like "run it" holds."""
-    asked, known = _topics(prompt), _topics(lesson)
+    known = _topics(lesson)
     shared = len(asked & known)
     if relevance >= scoring.STRONG and shared >= 2:
         return True
@@ -75,9 +80,12 @@ def _known_fix(
     ]
     signatures = [failures.signature([line]) for line in errors]
     signatures = [each for each in signatures if f"fix_{each}" not in seen]
+    same = {"organization": viewer.organization_id, "signature__in": signatures, "failed": True}
+    if not Run.objects.filter(**same).exists():  # As for nearly every prompt.
+        return {}
     sessions = readable_sessions(viewer).filter(project=project, key=None)
     runs = fixes.failures_in(sessions.exclude(root=here) if here else sessions).filter(
-        organization=viewer.organization_id, signature__in=signatures, passed_position__isnull=False
+        **same, passed_position__isnull=False
     )
     for run in runs.select_related("message", "session").order_by("-at", "-position")[:1]:
         remedy = fixes.remedy_of(run)

@@ -11,7 +11,6 @@ import httpx
 import pytest
 
 from backend.archive.models import Session
-from backend.dashboard.injected import injected_panel
 from backend.transcripts.writers import ClaudeTranscript
 from hooks_installer import hook
 from hooks_installer.injection import state
@@ -92,7 +91,7 @@ def test_a_phantom_session_takes_nothing_from_the_real_one(relay, fire, machine,
 
     share(session)
     own, theirs = (one.browser().get(f"/sessions/{session.id}").text for one in (owner, teammate))
-    assert "--fake-initial" in injected_panel(session, owner.member) and own
+    assert own.count("--fake-initial") == 1 and "Injected: about" in own
     assert "--fake-initial" not in theirs + json.dumps(teammate.transfer(session.id))
 
 
