@@ -29,21 +29,22 @@ def lcm_store(
     if isinstance(supersede, str) and supersede.lower() not in ("", "true"):
         text = supersede
     _check(text, memory_id, is_vote=vote is not None, is_correction=bool(supersede))
+    api = caller.api  # Says so first, if nobody is logged in.
     if vote is not None:
-        return _brief(caller.api.put(f"memories/{memory_id}/vote", {"vote": vote}))
-    if capture.login_for_capture(caller.cwd) is None and caller.api:
+        return _brief(api.put(f"memories/{memory_id}/vote", {"vote": vote}))
+    if capture.login_for_capture(caller.cwd) is None:
         raise BackscrollError("This folder is excluded from Backscroll, so nothing was stored.")
     redact = capture.redactor_for(caller.cwd).text
     said = {"text": redact(text)[0], "tags": [redact(tag)[0] for tag in tags or ()]}
     if supersede:
-        stored = caller.api.post(f"memories/{memory_id}/corrections", said)
+        stored = api.post(f"memories/{memory_id}/corrections", said)
         if scope and scope != stored["scope"]:
-            stored = caller.api.patch(f"memories/{stored['id']}", {"scope": scope})
+            stored = api.patch(f"memories/{stored['id']}", {"scope": scope})
         return _brief(stored)
     here = capture.current_session(caller.cwd, os.environ, caller.meta)
     where = {"client": here.client, "source_id": here.source_id} if here else {}
     asked = {**said, **where, "scope": scope or "mine", "labels": capture.labels_for(caller.cwd)}
-    return _brief(caller.api.post("memories", asked))
+    return _brief(api.post("memories", asked))
 
 
 def _check(text: str, memory_id: str, *, is_vote: bool, is_correction: bool) -> None:

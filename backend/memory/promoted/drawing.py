@@ -108,7 +108,9 @@ def _add(session: Session, new: list[Memory]) -> None:
         memory.duplicate_of = next(same, None)
         memory.save(force_insert=True)
         overturned = [one for one in earlier if this.overturns(one)]
-        own.filter(id__in=[one.memory.id for one in overturned]).update(superseded_by=memory)
+        if ids := [one.memory.id for one in overturned]:
+            own.filter(id__in=ids).update(superseded_by=memory)
+            own.filter(duplicate_of__in=ids).update(duplicate_of=None)  # It may be said anew.
         known = [one for one in known if one not in overturned]
         known += [this] if memory.superseded_by is None else []
 
