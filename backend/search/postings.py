@@ -1,5 +1,6 @@
 """Fetches the passages that hold a query's terms, in one scan whose size is bounded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -10,12 +11,12 @@ from numpy.typing import NDArray
 from backend.search import scoring, statistics
 from backend.search.models import Lineage
 from backend.search.passages import LAST_PROSE
-from backend.search.query import Query, Term
+from backend.search.query import Query, Term, words_of
 from backend.search.scope import Scope, fetch
 
 # Terms choose passages from the rarest on, until this many are expected. All terms score them.
-EXPECTED_TOOL_PASSAGES = 4000
-EXPECTED_PROSE_PASSAGES = 8000
+EXPECTED_TOOL_PASSAGES = 3000
+EXPECTED_PROSE_PASSAGES = 6000
 MAX_PASSAGES = 40_000
 # Guards against a sample that happens to hold almost no prose.
 _LEAST_PROSE_SHARE = 0.05
@@ -108,7 +109,7 @@ def _shares(scope: Scope, query: Query) -> dict[Term, float]:
     return {term: max(known.get(form, 0) for form in term.forms) for term in terms}
 
 
-def _all(terms: list[Term]) -> str:
+def _all(terms: Sequence[Term]) -> str:
     return "&".join(term.tsquery for term in terms)
 
 
@@ -120,4 +121,5 @@ def _rarest(query: Query, expected: scoring.Floats, budget: float) -> str:
     rest = [term for term in terms[affordable:] if not term.is_join]
     has_word = any(not term.is_join for term in terms[:affordable])
     together = [_all(rest[:2])] if len(rest) > 1 or (rest and not has_word) else []
+    together += (_all(words_of(phrase)) for phrase in query.phrases)
     return "|".join([*(term.tsquery for term in terms[:affordable]), *together])

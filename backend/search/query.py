@@ -95,6 +95,12 @@ def parse(text: str, *, typing: bool = False) -> Query:
     return Query(text, terms, tuple(phrases[:MAX_PHRASES]), is_one_phrase, is_name, unfinished)
 
 
+def words_of(phrase: str) -> tuple[Term, ...]:
+    """The terms that a text with this phrase must hold."""
+    terms = _terms(list(tokens.words(phrase)), with_stop_words=True)
+    return tuple(term for term in terms if not term.is_join)
+
+
 def _terms(words: list[tokens.Word], *, with_stop_words: bool) -> tuple[Term, ...]:
     parts: dict[str, Term] = {}
     joins: dict[str, Term] = {}

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet
 
 from backend.archive.models import Session
 from backend.search import statistics
@@ -31,12 +31,18 @@ class Scope:
             sql, params = sessions.order_by().values("id").query.sql_with_params()
         except EmptyResultSet:
             return cls(organization_id, 0, 0, 0, "SELECT NULL::uuid", ())
-        counts = sessions.aggregate(
-            sessions=Count("id", filter=Q(key=None)),
-            entries=Sum("entry_count", filter=Q(key=None), default=0),
-            encrypted=Count("id", filter=Q(key__isnull=False, agent_id="")),
-        )
-        return cls(organization_id, ids_sql=sql, ids_params=tuple(params), **counts)
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"""
+                SELECT count(*) FILTER (WHERE key_id IS NULL),
+                    coalesce(sum(entry_count) FILTER (WHERE key_id IS NULL), 0),
+                    count(*) FILTER (WHERE key_id IS NOT NULL AND agent_id = '')
+                FROM archive_session WHERE id IN ({sql})
+                """,
+                params,
+            )
+            searchable, entries, encrypted = cursor.fetchone()
+        return cls(organization_id, searchable, entries, encrypted, sql, tuple(params))
 
     @property
     def is_narrow(self) -> bool:

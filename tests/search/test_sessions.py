@@ -6,8 +6,9 @@ import pytest
 from backend.archive.encryption import encrypt_session
 from backend.archive.models import Session
 from backend.pipeline.rebuild import reindex
-from backend.search import scope
+from backend.search import postings, scope
 from backend.search.models import Passage, Run, TermStatistics
+from backend.search.sessions import search_sessions
 from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
 from tests.support.cast import run_pipeline, share
 
@@ -57,6 +58,7 @@ def test_each_kind_of_query_finds_its_session_and_shows_the_match(owner, either_
         ('"connection pool"', "phrase", "pool"),
         ("why are the pools of connections kept small?", "phrase", "connection"),
         ("github", "phrase", "GitHub"),
+        ('"on github runners"', "phrase", "GitHub"),
         ("runnres", "phrase", "runners"),
         ("cafe zurich", "accents", "Zürich"),
         ("CAFE\u0301", "accents", "café"),
@@ -164,3 +166,19 @@ def test_an_encrypted_session_is_found_only_from_outside(owner, monkeypatch):
     assert (result["sessions"], result["encrypted_not_searched"]) == ([], 1)
     assert found(owner, "", file_path="deal.md", project_name="shop") == ["secret"]
     assert "+merger" not in json.dumps(owner.client.get("/api/v1/files/brief?path=deal.md").json())
+
+
+def test_common_words_still_find_their_sessions_when_they_are_too_many_to_fetch(owner, monkeypatch):
+    monkeypatch.setattr(scope, "NARROW_MAX_ENTRIES", 0)
+    monkeypatch.setattr(postings, "EXPECTED_TOOL_PASSAGES", 1)
+    monkeypatch.setattr(postings, "EXPECTED_PROSE_PASSAGES", 1)
+    noisy = ClaudeTranscript("noisy").user("Run it")
+    for number in range(8):
+        noisy.shell("make", f"{number} test cache flush").shell("make", f"{number} hit rate")
+    owner.upload(noisy)
+    owner.upload(ClaudeTranscript("rare").user("Why").shell("make", "test cache for zeppelins"))
+    assert found(owner, "zeppelin test cache")[0] == "rare"
+    assert set(found(owner, "test cache")) == set(found(owner, "cache")) == {"noisy", "rare"}
+    assert found(owner, 'test cache flush "hit rate"') == ["noisy"]
+    (hit,) = search_sessions(owner.member, "zep", typing=True).hits
+    assert hit.session.source_id == "rare"

@@ -1,6 +1,8 @@
 """Results as JSON: in full for programs, and compact for an assistant, who pays for each token."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, TypedDict
 
 from django.conf import settings
@@ -17,7 +19,7 @@ from backend.search.results import Highlight, Hit
 SHORT_ID_CHARS = 8
 # Five rows have 700 tokens, less the envelope and the error of the estimate.
 PAGE_TOKENS, PAGE_ROWS = 648, 5
-# Lengths of the title and of the highlights, tried in turn until a page fits.
+# Lengths of the title and of the highlights, of which the longest that fit are used.
 _SIZES = (
     *((120, 200, 200), (80, 160, 120), (80, 160), (60, 120), (48, 100), (40, 88)),
     *((32, 76), (28, 64), (24, 54), (20, 46), (16, 40)),
@@ -59,21 +61,23 @@ def row_of(session: Session, compact: bool) -> dict[str, Any]:
 def fitted_rows(hits: list[Hit], spent: int) -> list[dict[str, Any]]:
     """Compact rows with as much of their highlights as the page's budget allows."""
     budget = PAGE_TOKENS * max(len(hits), PAGE_ROWS) // PAGE_ROWS - spent
-    rows = [
+    fixed = [
         row_of(hit.session, compact=True) | {"started_at": hit.session.started_at.date()}
         for hit in hits
     ]
-    titles = [row["title"] for row in rows]
-    for title_chars, *lengths in _SIZES:
-        for row, title, hit in zip(rows, titles, hits, strict=True):
-            row["title"] = one_line(title, title_chars)
-            row["highlights"] = [
-                _pointed(hit.session, highlight, chars)
-                for highlight, chars in zip(hit.highlights, lengths, strict=False)
-            ]
-        if estimate_tokens(jsonio.dumps(rows).decode()) <= budget:
-            break
-    return rows
+
+    def rows_at(size: tuple[int, ...]) -> list[dict[str, Any]]:
+        return [
+            row
+            | {"title": one_line(row["title"], size[0])}
+            | {"highlights": list(map(partial(_pointed, hit.session), hit.highlights, size[1:]))}
+            for row, hit in zip(fixed, hits, strict=True)
+        ]
+
+    def fits(size: tuple[int, ...]) -> bool:
+        return estimate_tokens(jsonio.dumps(rows_at(size)).decode()) <= budget
+
+    return rows_at(_SIZES[bisect_left(_SIZES, True, hi=len(_SIZES) - 1, key=fits)])
 
 
 def _pointed(session: Session, highlight: Highlight, chars: int) -> str:
