@@ -1,6 +1,7 @@
 """Searches sessions. The dashboard, the command line and MCP all come through here."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from backend.accounts.models import Member
@@ -54,10 +55,12 @@ def search_sessions(
     start, query = offset_of(cursor, MAX_RESULTS), parse(text, typing=typing)
     end = min(start + limit, MAX_RESULTS)
     if query.terms:
-        matches = keyword.match(scope, query)
+        with ThreadPoolExecutor(1) as beside:  # The model works while Postgres does.
+            embedding = beside.submit(Meaning.of, query.text)
+            matches = keyword.match(scope, query)
         results.notes += _notes_on(matches)
         try:
-            meaning = Meaning.of(query.text)
+            meaning = embedding.result()
         except NoModel as reason:
             meaning = None
             results.notes.append(f"Keyword search only. {reason}")

@@ -18,11 +18,11 @@ from backend.search.results import Highlight, Hit
 
 SHORT_ID_CHARS = 8
 # Five rows have 700 tokens, less the envelope and the error of the estimate.
-PAGE_TOKENS, PAGE_ROWS = 648, 5
+PAGE_TOKENS, PAGE_ROWS = 642, 5
 # Lengths of the title and of the highlights, of which the longest that fit are used.
 _SIZES = (
     *((120, 200, 200), (80, 160, 120), (80, 160), (60, 120), (48, 100), (40, 88)),
-    *((32, 76), (28, 64), (24, 54), (20, 46), (16, 40)),
+    *((32, 76), (28, 64), (24, 54), (20, 46), (16, 40), (12, 32)),
 )
 
 
