@@ -29,7 +29,7 @@ class ReachView(MemberView):
 
     def reach_and_options(self, shape: type[Where]) -> tuple[Reach, dict[str, Any]]:
         options = shape.check(self.request.data)
-        where = {name: options.pop(name) for name in Where().fields}
+        where = {name: options.pop(name) for name in map(str, Where().fields)}
         return reach_of(self.viewer, **where), options
 
 

@@ -41,7 +41,8 @@ def diffs(session: Session, messages: list[Message], max_lines: int, max_chars: 
     # The work itself says more than its tests, its documents or scratch files.
     paths = sorted(files, key=lambda path: (path.startswith("/"), bool(_SUPPORTING.search(path))))
     lines_left, chars_left = max_lines, max_chars
-    parts, shown = [], 0
+    parts: list[str] = []
+    shown = 0
     for number, path in enumerate(paths):
         sharers = min(len(paths) - number, max(chars_left // LEAST_CHARS_A_FILE, 1))
         sharers = min(sharers, max(lines_left // LEAST_LINES_A_FILE, 1))

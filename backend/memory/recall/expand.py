@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 from uuid import UUID
 
 from backend.accounts.models import Member
@@ -125,7 +125,7 @@ def _add(page: Expansion, node: Summary | Message, piece: Piece, *, is_root: boo
         child_ids = list(children) if node.depth else []
         page["summaries"].append({**nodes.summary_head(node), **piece, "child_ids": child_ids})
     else:
-        page["messages"].append({**nodes.message_head(node), **piece})
+        page["messages"].append(cast(MessagePiece, {**nodes.message_head(node), **piece}))
         if is_root:
             page["messages"][-1]["summary_ids"] = nodes.covering([node])[node.id]
 
