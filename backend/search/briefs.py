@@ -10,6 +10,7 @@ from backend.archive.access import note_read
 from backend.archive.models import Session
 from backend.archive.rows import ROW_RELATIONS
 from backend.search import changes, files
+from backend.search.changes import Change, Why
 from backend.search.filters import Filters
 from backend.search.models import Touch
 
@@ -25,8 +26,8 @@ class Chapter:
 
     session: Session
     files: list[files.FileUse]
-    changes: list[changes.Change]
-    why: changes.Why
+    changes: list[Change]
+    why: Why
     lines_written: int | None = None  # Of the snippet's.
 
 
@@ -65,9 +66,7 @@ def _chapter(visit: files.Visit, touches: QuerySet[Touch], edits: QuerySet[Touch
     last = next(iter(latest or reads[:1]), None)
     why = changes.why(last.session, last.position) if last else None
     described = [changes.describe(touch) for touch in reversed(latest)]
-    return Chapter(
-        visit.session, visit.files, described, why or changes.Why(request=None, reasoning=None)
-    )
+    return Chapter(visit.session, visit.files, described, why or Why(request=None, reasoning=None))
 
 
 def _squeeze(line: str) -> str:

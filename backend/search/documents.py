@@ -52,14 +52,15 @@ def rank(
 
 
 def _by_words(rows: QuerySet[Row], query: Query) -> dict[Any, tuple[float, float]]:
-    mask = sum(
+    bits = [
         Case(
             When(lexemes__match=term.tsquery, then=Value(1 << bit)),
             default=Value(0),
             output_field=BigIntegerField(),
         )
         for bit, term in enumerate(query.terms)
-    )
+    ]
+    mask = Func(*bits, function="", arg_joiner=" + ", output_field=BigIntegerField())
     length = Func("lexemes", function="length", output_field=IntegerField())
     holders = rows.filter(lexemes__match="|".join(term.tsquery for term in query.terms))
     found = list(holders.values_list("pk", mask, length)[:MAX_CANDIDATES])

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TypedDict
 from uuid import UUID
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from backend.accounts.models import Member
 from backend.archive.access import note_read
@@ -96,7 +96,9 @@ def find_fix(viewer: Member, error: str, filters: Filters, *, limit: int = 3) ->
 
 def fixed_failures(sessions: QuerySet[Session]) -> QuerySet[Run]:
     """The latest resolved failure of each error. `sessions` have been through `visible_to`."""
-    resolved = failures_in(sessions).filter(passed_position__isnull=False, signature__isnull=False)
+    resolved = failures_in(sessions).filter(
+        Q(passed_position__isnull=False), signature__isnull=False
+    )
     latest = resolved.filter(message__copied=False).order_by("signature", "-at", "-position")
     return failures_in(sessions).filter(id__in=latest.distinct("signature").values("id"))
 

@@ -47,7 +47,7 @@ def search_messages(
     least = max(scoring.RELEVANT, _SHARE_OF_BEST_COVERAGE * coverage.max(initial=0))
     kept = np.flatnonzero(coverage >= least if matches.quoted is None else matches.quoted)
     kept = kept[np.argsort(-matches.scores[kept], kind="stable")[:MAX_CANDIDATES]]
-    index_of = dict(zip(matches.postings.rows["id"][kept].tolist(), kept, strict=True))
+    index_of = dict(zip(matches.postings.rows["id"][kept].tolist(), kept.tolist(), strict=True))
     bounds = {"message__at__gte": since, "message__at__lt": before}
     passages = texts.with_ids(index_of).filter(
         message__isnull=False, **{name: at for name, at in bounds.items() if at}

@@ -175,4 +175,4 @@ def _without_copies(ranked: list[Candidate]) -> Iterator[Candidate]:
             passage = one.evidence[0][0]
             if passage.digest not in shown or passage.lineage == Lineage.UNRELATED:
                 yield one
-            shown |= {passage.digest, one.nearest and one.nearest.digest}
+            shown |= {passage.digest, one.nearest.digest if one.nearest else None}

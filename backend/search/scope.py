@@ -69,6 +69,6 @@ def fetch(sql: str, params: list[Any]) -> list[tuple[Any, ...]]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
         cursor.execute(sql, params)
-        rows = cursor.fetchall()
+        rows: list[tuple[Any, ...]] = cursor.fetchall()
         transaction.set_rollback(True)  # Ends the settings, even inside a caller's transaction.
     return rows

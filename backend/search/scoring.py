@@ -61,8 +61,8 @@ class Weights:
         """`held` has a row for each text: whether, or how often, it holds each term."""
         damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_lengths)
         if held.dtype == bool:
-            return (held @ self.of_terms) * (SATURATION + 1) / (1 + damping)
-        return (held * (SATURATION + 1) / (held + damping[:, None])) @ self.of_terms
+            return np.asarray((held @ self.of_terms) * (SATURATION + 1) / (1 + damping))
+        return np.asarray((held * (SATURATION + 1) / (held + damping[:, None])) @ self.of_terms)
 
     def coverage(self, held: Flags) -> Floats:
         """From 0 to 1: how much of the query each text holds, rare words counting for more."""

@@ -37,7 +37,7 @@ class Moment(serializers.CharField):
         self.time_of_day = time_of_day
         super().__init__(default=None, allow_blank=True, help_text="An ISO 8601 date or time.")
 
-    def run_validation(self, data: Any = serializers.empty) -> datetime | None:  # type: ignore[override]
+    def run_validation(self, data: Any = serializers.empty) -> datetime | None:
         if not (text := super().run_validation(data)):
             return None
         try:

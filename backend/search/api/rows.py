@@ -40,7 +40,8 @@ class FoundRow(SessionRow):
 def found_row(hit: Hit) -> FoundRow:
     highlights = []
     for highlight in hit.highlights:
-        shown, message_id = highlight.excerpt, highlight.message and highlight.message.public_id
+        shown, message = highlight.excerpt, highlight.message
+        message_id = message.public_id if message else None
         link = message_link(message_id) if message_id else None
         highlights.append(
             HighlightRow(
@@ -61,7 +62,7 @@ def row_of(session: Session, compact: bool) -> dict[str, Any]:
 def fitted_rows(hits: list[Hit], spent: int) -> list[dict[str, Any]]:
     """Compact rows with as much of their highlights as the page's budget allows."""
     budget = PAGE_TOKENS * max(len(hits), PAGE_ROWS) // PAGE_ROWS - spent
-    fixed = [
+    fixed: list[dict[str, Any]] = [
         row_of(hit.session, compact=True) | {"started_at": hit.session.started_at.date()}
         for hit in hits
     ]

@@ -54,8 +54,9 @@ def _found(view: MemberView, given: dict[str, Any]) -> Response:
         found: list[Any] = rows.fitted_rows(results.hits, estimate_tokens(" ".join(results.notes)))
     else:
         found = [rows.found_row(hit) for hit in results.hits]
+    found += results.memories
     body = Found(
-        sessions=found or results.memories,
+        sessions=found,
         notes=results.notes,
         encrypted_not_searched=results.encrypted,
         next_cursor=results.next_cursor,
