@@ -115,3 +115,9 @@ def test_vscode_takes_results_from_hooks():
     session.hook("PostToolUse", tool_use_id="c1__vscode-9", tool_name="bash", tool_response="a.py")
     session.send(event("5", "tool.execution_complete", success=True, **LS))
     assert [(e.call_id, e.text) for e in session.entries[1:]] == [("c1", ""), ("c1", "a.py")]
+
+
+def test_vscode_without_a_transcript_keeps_the_prompts_that_hooks_saw():
+    session = Session("vscode-copilot").hook("UserPromptSubmit", prompt="Fix the cart")
+    session.hook("UserPromptSubmit", prompt="In the file", transcript_path="/chat.jsonl")
+    assert session.texts("user") == ["Fix the cart"] and session.facts.title == "Fix the cart"

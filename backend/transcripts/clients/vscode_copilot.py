@@ -44,6 +44,8 @@ class VscodeCopilot(CopilotCli):
     def read_hook(self, event: str, payload: Json) -> None:
         super().read_hook(event, payload)
         self.note_folder(payload.get("cwd"))
+        if event == "userpromptsubmit" and not payload.get("transcript_path"):
+            self._say("hooks", f"said:{self.key_for()}", Kind.USER, string(payload.get("prompt")))
         if event != "posttooluse":
             return
         call_id = self.key_for(call_id_of(payload.get("tool_use_id")))
