@@ -15,8 +15,9 @@ from backend.search.query import Query, Term, words_of
 from backend.search.scope import Scope, fetch
 
 # Terms choose passages from the rarest on, until this many are expected. All terms score them.
-EXPECTED_TOOL_PASSAGES = 3000
-EXPECTED_PROSE_PASSAGES = 6000
+# Sessions count entries, not passages, so the true numbers are up to twice these.
+EXPECTED_TOOL_PASSAGES = 1500
+EXPECTED_PROSE_PASSAGES = 3000
 MAX_PASSAGES = 40_000
 # Guards against a sample that happens to hold almost no prose.
 _LEAST_PROSE_SHARE = 0.05
