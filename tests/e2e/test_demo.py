@@ -16,7 +16,7 @@ from tests.support.server import PATIENCE_SECONDS, Server
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("demo"))
+    server = Server(tmp_path_factory.mktemp("demo"), port=0)
     command = [sys.executable, "-m", "backend.standalone.demo", "--port", "0"]
     environment = server.env | {"DATABASE_URL": "postgresql://127.0.0.1:1/not-for-samples"}
     server.home = Home(server.home.path / "demo")

@@ -16,9 +16,9 @@ def test_what_an_earlier_version_stored_opens_whole(version, laptop, tmp_path):
     ids = expected["ids"]
     (state / "laptop").rename(laptop.home / ".backscroll")
 
-    with running_server(start=False) as server:
+    with running_server(start=False, port=PORT) as server:
         server.manage("restore", state / "backup")
-        server.up(PORT)
+        server.up()
         owner, reader = (server.api(expected["keys"][name]) for name in ("owner", "reader"))
 
         def check():

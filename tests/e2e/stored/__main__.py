@@ -67,8 +67,8 @@ def fill(server, laptop, folder):
     }
 
 
-with running_server(start=False) as server, tempfile.TemporaryDirectory() as root:
-    server.up(PORT)
+with running_server(start=False, port=PORT) as server, tempfile.TemporaryDirectory() as root:
+    server.up()
     laptop, folder = Laptop(root), Path(root, "state")
     folder.mkdir()
     (folder / "expected.json").write_text(json.dumps(fill(server, laptop, folder)))
