@@ -97,7 +97,8 @@ def remember_invitation(request: HttpRequest, invitation: Invitation) -> None:
 
 
 def remembered_invitation(request: HttpRequest) -> Invitation | None:
-    return _pending().filter(id=request.session.get(_SESSION_KEY)).first()
+    remembered = request.session.get(_SESSION_KEY)
+    return _pending().filter(id=remembered).first() if remembered else None
 
 
 @transaction.atomic

@@ -32,7 +32,7 @@ class KeyForm(forms.Form):
     )
     days = forms.TypedChoiceField(
         label="Expires",
-        choices={"": "Never", **{days: f"In {days} days" for days in (7, 30, 90, 365)}},
+        choices={"": "Never", **{str(days): f"In {days} days" for days in (7, 30, 90, 365)}},
         coerce=int,
         empty_value=None,
         required=False,
