@@ -7,6 +7,7 @@ from django.db.models import QuerySet, Sum
 from django.db.models.functions import Coalesce, Greatest
 
 from backend.archive import blobs, codec, work
+from backend.archive.encryption import encrypt
 from backend.archive.models import ParserState, Segment, Session
 from backend.archive.models.sessions import SOURCE_ID_MAX_CHARS
 from backend.archive.parsed_rows import RowWriter, plausible_time
@@ -31,7 +32,7 @@ def parse_step(job: work.Job) -> None:
         state.run += 1
         state.is_rebuilding = True
     segments, more = _next_segments(session, state)
-    if not segments and not job.from_start:
+    if not (segments or job.from_start or state.is_rebuilding):
         return
     parser = normalized if session.client.startswith(normalized.CLIENT_PREFIX) else parsing
     parsed = parser.parse(
@@ -42,7 +43,7 @@ def parse_step(job: work.Job) -> None:
         agent_id=session.agent_id,
     )
     session.revision += 1
-    had_begun = _has_begun(session)
+    had_begun, was_fork = _has_begun(session), bool(session.forked_from)
     # The assistant will ask for its summaries as soon as it has compacted.
     is_compacting = parsed.facts.compactions_announced > session.facts.compactions_announced
     _apply_facts(session, parsed.facts)
@@ -57,6 +58,8 @@ def parse_step(job: work.Job) -> None:
         state.save()
         session.save(update_fields=_PARSED_FIELDS)
         _place(session, parsed.facts)
+        if not was_fork and _is_fork_of_encrypted(session):  # It repeats its parent's history.
+            encrypt(session)
         if _has_begun(session) and not had_begun:
             apply_default(session, parsed.facts, live=job.work.live)
         work.owe(session, *work.followers(), live=job.work.live, at_once=is_compacting)
@@ -126,6 +129,13 @@ def _labelled_time(value: object) -> datetime | None:
 
 def _has_begun(session: Session) -> bool:
     return bool(session.project_id and session.message_count and not session.is_subagent)
+
+
+def _is_fork_of_encrypted(session: Session) -> bool:
+    if not session.forked_from or session.is_subagent:
+        return False
+    parents = Session.objects.filter(owner=session.owner_id, source_id=session.forked_from)
+    return parents.exclude(key=None).exists()
 
 
 def _place(session: Session, facts: Facts) -> None:

@@ -70,16 +70,16 @@ def scrub(value: str, *, actor: Member, cursor: UUID | None = None) -> Scrubbed:
 
 
 def _scrub_session(session: Session, redactor: Redactor) -> int:
-    rewritten = [
-        rewrite
-        for blob in Blob.objects.filter(session=session)
-        if (rewrite := _rewrite(session, blob, redactor))
-    ]
-    count = sum(rewrite[2] for rewrite in rewritten)
-    # What a person or a model wrote about the session may hold it too.
+    stored = Blob.objects.filter(session=session)
+    read = {blob.id: _rewrite(session, blob, redactor) for blob in stored.all()}
     with transaction.atomic():
-        if not session.lock():
+        # Packing moves segments to another blob without raising the epoch.
+        if not session.lock() or read.keys() - set(stored.values_list("id", flat=True)):
             raise Unavailable("A session was being rewritten. Run the scrub again.")
+        arrived = [_rewrite(session, blob, redactor) for blob in stored.exclude(id__in=read)]
+        rewritten = [rewrite for rewrite in (*read.values(), *arrived) if rewrite]
+        count = sum(rewrite[2] for rewrite in rewritten)
+        # What a person or a model wrote about the session may hold it too.
         in_rows = _scrub_rows(session, redactor, with_messages=bool(count))
         if count or in_rows:
             for blob, segments, _ in rewritten:

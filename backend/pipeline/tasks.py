@@ -38,9 +38,9 @@ def refresh_outdated() -> None:
 
 @shared_task
 def tidy_blobs() -> None:
+    tidying.collect_orphans()  # First, so that what packing replaces lasts until the next run.
     for session in tidying.sessions_to_pack()[:PACK_SESSIONS_AN_HOUR]:
         tidying.pack(session)
-    tidying.collect_orphans()
 
 
 @shared_task

@@ -9,9 +9,10 @@ from django.db.models import Count, Max, Model
 from backend.accounts import audit
 from backend.accounts.models import Member
 from backend.accounts.people import require_admin
-from backend.archive.models import Project, Session
+from backend.archive.models import Project, Session, SharingDefault
+from backend.archive.models.sharing import Reach
 from backend.common.database import lock_until_commit
-from backend.common.errors import NotFound, Problem
+from backend.common.errors import Conflict, NotFound, Problem
 from backend.common.paging import encode_cursor
 from backend.common.text import one_line, storable
 from backend.search.filters import offset_of
@@ -52,13 +53,19 @@ def list_projects(
 def merge_project(name: str, into: str, *, actor: Member) -> Project:
     """Moves every session, those that the admin cannot read too, and files later ones there.
 
-    Who may see a session does not change, and nor does anyone's sharing default.
+    Who may see a session does not change, and of the sharing defaults only `private` moves.
     """
     require_admin(actor)
     lock_until_commit("projects", actor.organization_id)
     old, new = _named(actor, name), _named(actor, into)
     if old == new:
         raise Problem("Those are one project already.", code="same_project")
+    if old.is_encrypted != new.is_encrypted:
+        raise Conflict("Require encryption of both projects, or of neither.", code="encrypted")
+    # Else the successor's default for everyone would share what a member had kept private.
+    decided = SharingDefault.objects.filter(project=new, owner__isnull=False).values("owner")
+    private = SharingDefault.objects.filter(project=old, owner__isnull=False, reach=Reach.PRIVATE)
+    private.exclude(owner__in=decided).update(project=new)
     Project.objects.filter(merged_into=old).update(merged_into=new)
     Project.objects.filter(id=old.id).update(merged_into=new)
     for model in _filed_by_project:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from backend.common import jsonio
+from backend.transcripts import recall
 from backend.transcripts.model import Entry, Facts, Kind, Origin, Parsed, Records, Usage
 
 CLIENT_PREFIX = "import:"
@@ -97,12 +98,19 @@ def _facts(item: Any, index: int) -> Facts:
 def _entry(item: Any, index: int) -> Entry:
     entry = _convert(item, Entry, _ENTRY_ALIASES, key="")
     entry.at, entry.fingerprint = _aware(entry.at), ""
+    entry.recalled = entry.recalled or _is_recalled(entry)
     if entry.key:
         entry.extra.pop("id", None)  # An artifact's ids belong to the server that wrote it.
     else:
         checksum = zlib.crc32(entry.text.encode(errors="surrogatepass"))
         entry.key = str(entry.extra.get("id") or f"{index}:{checksum}")
     return entry
+
+
+def _is_recalled(entry: Entry) -> bool:
+    if entry.kind is Kind.TOOL_RESULT and entry.tool and recall.is_recall(entry.tool, None):
+        return True
+    return any(map(recall.holds_fence, (entry.text, entry.seen or "", str(entry.arguments))))
 
 
 def _usage(item: Any, index: int) -> Usage:

@@ -72,9 +72,10 @@ class Message(Parsed):
     def shown_to(self, viewer: Member | None, session: Session) -> Entry:
         """Recalled text may be another session's, which sharing this one must not reveal."""
         if self.recalled and (viewer is None or viewer.id != session.owner_id):
-            return replace(
-                self.entry, text=RECALLED_PLACEHOLDER, seen=None, arguments=None, files=[], extra={}
-            )
+            # The target of a call is its command, which may quote the text.
+            tool = self.entry.tool and replace(self.entry.tool, target="")
+            bare = replace(self.entry, tool=tool, seen=None, arguments=None, files=[], extra={})
+            return replace(bare, text=RECALLED_PLACEHOLDER)
         return self.entry
 
 

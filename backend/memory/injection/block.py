@@ -6,7 +6,7 @@ from typing import Any
 from backend.accounts.models import Member
 from backend.archive.models import Project, Session
 from backend.archive.parse import catch_up
-from backend.archive.projects import project_at
+from backend.archive.projects import identify, project_at
 from backend.archive.rows import ROW_RELATIONS
 from backend.common.text import one_line
 from backend.common.tokens import estimate_tokens
@@ -52,8 +52,9 @@ def history_for(viewer: Member, labels: Mapping[str, Any], here: Session | None)
         _section("Recent work (get_session, handoff)", map(_work, recent), RECENT_TOKENS * share),
         _section("Memories", lessons, MEMORY_TOKENS * share),
     ]
-    # The name of a project is as private as its sessions, but the caller is working in this one.
-    heading = f"Project: {project.name}" if project else "Project: not seen before"
+    # Unless the caller can see some of its sessions, only their own folder may name it.
+    named = project if recent else identify(labels)
+    heading = f"Project: {named.name if named else 'unknown'}"
     heading += f", on the branch {branch}" if branch else ""
     room = HISTORY_TOKENS - _cost("\n\n".join([heading, *sections]))
     if here and has_past:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from backend.accounts.models import Member
@@ -74,11 +75,11 @@ def grep(
         summaries=_summary_hits(summaries[:limit]),
         truncated=finder.is_partial or max(len(messages), len(summaries)) > limit,
     )
+    shown = {hit.node.session_id for hits in (messages, summaries) for hit in hits[:limit]}
+    for session in sessions.filter(Q(id__in=shown) | Q(key__isnull=False)):
+        note_read(viewer, session, "recall")
     hints = []
-    if opens_encrypted:
-        for session in encrypted:
-            note_read(viewer, session, "recall")
-    elif unopened := encrypted.filter(agent_id="").count():
+    if not opens_encrypted and (unopened := encrypted.filter(agent_id="").count()):
         hints.append(f"Encrypted sessions not searched: {unopened}. Use regex with a session_id.")
     if finder.is_partial:
         hints.append("Only the newest were read. Narrow it with since, before or session_id.")
