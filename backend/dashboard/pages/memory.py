@@ -117,8 +117,8 @@ def new_memory(request: HttpRequest, viewer: Member) -> HttpResponse:
     form.fields["project"] = forms.ChoiceField(label="Applies in", required=False, choices=choices)
     if form.is_valid():
         with problems_on(form):
-            given = form.cleaned_data | {"project": projects.get(form.cleaned_data["project"])}
-            _, merged = changes.store(actor=viewer, **given)
+            project = projects.get(form.cleaned_data.pop("project"))
+            _, merged = changes.store(actor=viewer, project=project, **form.cleaned_data)
             messages.success(request, "That was already known." if merged else "It is stored.")
             return redirect("memories")
     return render(request, "dashboard/memory/one.html", {"form": form})

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from django.db.models import Q
+
 from backend.accounts.models import Member
 from backend.archive.access import note_read
 from backend.archive.models import Project, Session
@@ -85,7 +87,7 @@ def _known_fix(
         return {}
     sessions = readable_sessions(viewer).filter(project=project, key=None)
     runs = fixes.failures_in(sessions.exclude(root=here) if here else sessions).filter(
-        **same, passed_position__isnull=False
+        Q(passed_position__isnull=False), **same
     )
     for run in runs.select_related("message", "session").order_by("-at", "-position")[:1]:
         remedy = fixes.remedy_of(run)

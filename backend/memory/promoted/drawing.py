@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from uuid import UUID
 
 from django.db.models import Max, Min, Q
 
@@ -84,7 +85,7 @@ def _memories_in(session: Session, stretch: list[Message]) -> list[Memory]:
     return memories
 
 
-def _drop_unfounded(session: Session, changed: set[object], drawn: list[Memory]) -> None:
+def _drop_unfounded(session: Session, changed: set[UUID], drawn: list[Memory]) -> None:
     """Their message was retracted, or no longer says it."""
     gone = ~Q(message_id__in=Message.objects.filter(session=session).values("id"))
     untouched = session.memories.filter(is_touched=False).exclude(kind=NOTE)
