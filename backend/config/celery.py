@@ -1,12 +1,22 @@
+import gc
 import os
+from typing import Any
 
 from celery import Celery
+from celery.signals import worker_init
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "backend.config.settings")
 
 
 def _every(seconds: float, task: str, queue: str = "slow") -> dict[str, object]:
     return {"task": task, "schedule": seconds, "options": {"queue": queue, "expires": seconds}}
+
+
+@worker_init.connect
+def _collect_less_often(**_: Any) -> None:
+    """Parsing and indexing make millions of objects and almost no cycles."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 app = Celery("backscroll")

@@ -1,3 +1,4 @@
+import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
@@ -8,3 +9,4 @@ application = get_wsgi_application()
 from backend.dashboard.warmth import warm_up  # noqa: E402 - It needs Django set up.
 
 warm_up()
+gc.freeze()  # Else every so often a request waits while all of Django is looked through.

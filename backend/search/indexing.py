@@ -51,7 +51,8 @@ def index_step(job: work.Job) -> None:
     messages = list(job.changes())
     rows = _Rows(session)
     for message in messages:
-        if not message.recalled:
+        # What a sub-agent copied is its parent's, which is always shown and shared with it.
+        if not message.recalled and not (message.copied and session.is_subagent):
             rows.add(message)
     new_heading = rows.add_heading(always=job.from_start)
     ids = [message.id for message in messages]
