@@ -1,10 +1,12 @@
 """What REST and the dashboard ask of replay."""
 
 from collections.abc import Iterable, Sequence
+from uuid import UUID
 
 from backend.accounts.models import Member
 from backend.archive.access import note_read
 from backend.archive.models import Message, Session
+from backend.archive.visibility import readable_by
 from backend.common.errors import NotFound
 from backend.insights.replay import jobs
 from backend.insights.replay.eligibility import STILL_PROCESSING, Constraint, Selection
@@ -49,11 +51,21 @@ def run(
         for measured, config in zip(by_config, configs, strict=True)
     ]
     if examples:
-        reports[-1]["examples"] = shown = examples_of(by_config[-1])
-        for session in sessions:
-            if any(example["session_id"] == session.id for example in shown):
-                note_read(viewer, session, "replay")
+        reports[-1]["examples"] = examples_of(by_config[-1])
+    quoted = {example["session_id"] for example in reports[-1].get("examples", ())}
+    _note_reads(viewer, sessions, quoted)
     return reports
+
+
+def _note_reads(viewer: Member, sessions: list[Session], quoted: set[UUID]) -> None:
+    """A report names commands and files. Of what was shared, only an example counts as a read."""
+    ordinary = Session.objects.filter(
+        readable_by(viewer, None, oversight=False), key=None, id__in=[one.id for one in sessions]
+    )
+    unnoted = set(ordinary.values_list("id", flat=True)) - quoted
+    for session in sessions:
+        if session.id not in unnoted:
+            note_read(viewer, session, "replay")
 
 
 def refusal_message(failing: Constraint) -> str:

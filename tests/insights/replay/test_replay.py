@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
+from backend.accounts.models import AuditEvent
 from backend.archive import blobs, work
 from backend.archive.models import Work
 from backend.insights.replay import jobs, simulation
@@ -191,3 +192,14 @@ def test_asking_moves_profiles_ahead_of_the_rest_of_an_import(owner):
     answer = owner.post("replay/session", session_id=str(session.id)).json()
     assert (answer["verdict"], answer["progress"]) == ("running", {"done": 0, "total": 1})
     assert list(work.owed().filter(live=True).values_list("stage", flat=True)) == ["profile"]
+
+
+def test_replaying_a_private_or_encrypted_session_is_audited(owner, admin):
+    session_id = str(owner.upload(worked()).id)
+    admin.patch("organization", allow_private_reading=True)
+    finished(admin, "session", session_id=session_id)
+    owner.put(f"sessions/{session_id}/encryption")
+    run_pipeline()
+    assert finished(owner, "session", session_id=session_id)["verdict"] == "helps"
+    noted = AuditEvent.objects.filter(details__how="replay").values_list("event", "actor")
+    assert set(noted) == {("session.read", admin.member.id), ("session.decrypted", owner.member.id)}
