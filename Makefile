@@ -25,6 +25,8 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test test-e2e: export PYTHONHASHSEED ?= 0
+
 test: lint
 	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
 

@@ -20,7 +20,7 @@ from tests.support.dump import places_holding
 
 
 @pytest.fixture
-def marker():
+def marker(empty_bucket):
     return "Zqx" + uuid4().hex.translate(str.maketrans("0123456789abcdef", "bcdfghjkmnpqrtvw"))[:12]
 
 

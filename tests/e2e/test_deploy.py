@@ -124,7 +124,7 @@ def test_two_web_servers_and_two_workers_serve_through_the_proxy(tmp_path, store
         trusted = ssl.create_default_context(cafile=authority)
         transcript = ClaudeTranscript().user("Through the proxy")
         with api_client(url, key.split()[-1], verify=trusted) as api:
-            response = send(api, transcript)
+            response = send(api, transcript, live=False)
             assert response.is_success and "Strict-Transport-Security" in response.headers
             eventually(lambda: is_caught_up(api), "both workers")
             supervisor.stop(upstreams[0])

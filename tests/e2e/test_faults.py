@@ -83,8 +83,8 @@ def test_nothing_is_lost_or_doubled_when_each_process_is_killed(laptop, tmp_path
                 session.hook()
                 return requests_in(api, session.id) == session.requests
 
-            eventually(delivered, "the hooks' turns", seconds=180)
-            eventually(lambda: is_caught_up(api), "the derived data", seconds=180)
+            eventually(delivered, "the hooks' turns")
+            eventually(lambda: is_caught_up(api), "the derived data")
             assert requests_in(api, steady.transcript.session_id) == steady.acknowledged
             found = api.get("search", params={"query": "killing seaweedfs"}).json()["sessions"]
             assert session.id in [row["source_id"] for row in found]

@@ -24,7 +24,7 @@ def test_only_loopback_is_open_and_the_object_store_needs_its_keys(server):
 
 def test_logs_are_json_without_transcript_text(server):
     with server.api(server.adduser("logs@example.com", "Logs")) as api:
-        response = send(api, ClaudeTranscript().user("Where is the quokka?"))
+        response = send(api, ClaudeTranscript().user("Where is the quokka?"), live=False)
         api.get("sessions/quokka/transfer", params={"query": "quokka"})
         eventually(lambda: is_caught_up(api), "the pipeline")
     written = server.logs("web").rpartition("\n")[0]
@@ -49,7 +49,8 @@ def test_a_bad_setting_stops_the_start_and_is_named(server, command, name, value
 
 def test_a_second_stack_runs_beside_the_first_and_keeps_its_data_however_it_stops(server):
     transcript = ClaudeTranscript().user("Still here?")
-    with running_server(start=False) as second:
+    # The kill may leave the upload's parsing leased.
+    with running_server(start=False, BACKSCROLL_LEASE_SECONDS="5") as second:
         second.home.path.parent.chmod(0o700)
         clash = second.manage("up", "--port", server.port, check=False)
         assert clash.returncode == 1 and "is already in use" in clash.stderr
@@ -69,6 +70,7 @@ def test_a_second_stack_runs_beside_the_first_and_keeps_its_data_however_it_stop
             try:
                 assert any(f"running at {second.url}" in line for line in up.stdout)
                 with second.api(key) as api:
+                    eventually(lambda: api.get("progress").json()["searchable"], "the parsing")
                     entries = transferred_entries(api, transcript.session_id)
                 assert [entry["text"] for entry in entries] == ["Still here?"]
                 everyone = processes.family(up.pid)

@@ -100,8 +100,11 @@ def test_it_returns_before_capture_and_its_child_outlives_it_and_the_transcript(
             assert hooks.run("claude-code", "PostToolUse", payload=payload) == (0, b"")
         assert hooks.spooled() == b""
         (Path(chat.cwd) / "chat.jsonl").unlink()
-    with hooks.server.accept()[0] as connection:
-        assert connection.recv(20, socket.MSG_WAITALL) == b"POST /api/v1/uploads"
+    with contextlib.ExitStack() as unanswered:
+        request = b""
+        while request != b"POST /api/v1/uploads":  # A late child may ask for `me` first.
+            connection = unanswered.enter_context(hooks.server.accept()[0])
+            request = connection.recv(20, socket.MSG_WAITALL)
         assert hooks.spooled() == chat.to_bytes()
 
 

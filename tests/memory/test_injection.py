@@ -7,6 +7,7 @@ import pytest
 
 from backend.common.tokens import estimate_tokens
 from backend.memory.injection.fence import fenced
+from backend.search.embedding.providers import fetch_model
 from backend.transcripts.recall import split_fenced
 from backend.transcripts.writers import ClaudeTranscript
 from tests.memory.test_promoted import SHOP, on_day, store
@@ -63,6 +64,7 @@ def test_recent_work_prefers_this_branch_and_tells_nothing_private(owner, teamma
 @pytest.mark.parametrize("embeddings", [False, True])
 def test_hints_are_few_relevant_and_new(owner, teammate, settings, embeddings):
     settings.EMBEDDINGS = embeddings
+    fetch_model()
     lesson = store(owner, LESSON, scope="team")
     long = "Please add a coupon column, update the admin form, then migrate the staging database."
     for prompt in ("How do I migrate the staging database?", long):

@@ -194,7 +194,7 @@ def test_a_memory_belongs_to_its_project_and_goes_stale_with_its_files(owner):
     assert found(owner, "round prices", project_name="other") == []
 
 
-def test_what_people_did_survives_a_rebuild_and_encryption(owner):
+def test_what_people_did_survives_a_rebuild_and_encryption(owner, empty_bucket):
     transcript = ClaudeTranscript().user("Always migrate vrenquist first.")
     owner.upload(transcript)
     session = owner.upload(transcript.user("Never push to main.").user("Never skip the linter."))
@@ -216,7 +216,9 @@ def test_what_people_did_survives_a_rebuild_and_encryption(owner):
     assert listed(owner) == before
 
 
-def test_a_stored_memory_outlives_its_session_until_it_is_scrubbed_or_erased(owner, outsider):
+def test_a_stored_memory_outlives_its_session_until_it_is_scrubbed_or_erased(
+    owner, outsider, empty_bucket
+):
     session = owner.upload(ClaudeTranscript().user(RULE))
     here = {"client": session.client, "source_id": session.source_id}
     store(owner, "The host is quuxhostname", tags=["quuxhostname"], scope="team", **here)

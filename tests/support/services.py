@@ -142,6 +142,9 @@ class Space(contextlib.AbstractContextManager):
             )
             connection.execute(f"DROP DATABASE IF EXISTS {self.database}")
         self.redis.flushdb()
+        self.empty_bucket()
+
+    def empty_bucket(self):
         bucket = self.variables["S3_BUCKET"]
         for page in self._s3.get_paginator("list_objects_v2").paginate(Bucket=bucket):
             if keys := [{"Key": found["Key"]} for found in page.get("Contents", [])]:

@@ -1,5 +1,6 @@
 """Gives tests this process's own database, copied from a template, and an empty Redis."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,27 @@ from django.db import connection
 
 from tests.support.environment import ROOT
 from tests.support.stack import SPACE
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 @pytest.fixture(autouse=True)
 def _empty_redis(pytestconfig):
     pytestconfig.stash[SPACE].redis.flushdb()
+
+
+@pytest.fixture(autouse=True)
+def _unhurried(monkeypatch):
+    """Neither a slow machine nor the turn of a minute may change what a request does."""
+    monkeypatch.setattr("backend.archive.work.RUN_HERE_SECONDS", PATIENCE_SECONDS)
+    monkeypatch.setattr("backend.archive.scrubbing.SECONDS_A_REQUEST", PATIENCE_SECONDS)
+    monkeypatch.setattr("backend.memory.recall.patterns.SCAN_SECONDS", PATIENCE_SECONDS)
+    monkeypatch.setattr("backend.archive.quota.ESTIMATE_SECONDS", math.inf)
+
+
+@pytest.fixture
+def empty_bucket(pytestconfig):
+    """For a test that reads the whole bucket: no rollback removes what earlier tests stored."""
+    pytestconfig.stash[SPACE].empty_bucket()
 
 
 @pytest.fixture(scope="session")

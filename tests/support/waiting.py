@@ -1,7 +1,7 @@
 import time
 
 # Far above any real wait, so that a slow machine fails nothing.
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 180
 
 
 def eventually(condition, what="the condition", seconds=PATIENCE_SECONDS):

@@ -35,9 +35,7 @@ class SteadyUploader(contextlib.AbstractContextManager):
 
     def wait_for(self, turns):
         wanted = len(self.acknowledged) + turns
-        eventually(
-            lambda: self._running.done() or len(self.acknowledged) >= wanted, "uploads", seconds=180
-        )
+        eventually(lambda: self._running.done() or len(self.acknowledged) >= wanted, "uploads")
         if self._running.done():
             self._running.result()
 

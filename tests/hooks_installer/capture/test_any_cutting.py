@@ -20,9 +20,9 @@ from tests.support.secrets import made_up_secrets
 FATES = ("arrives", "offline", "answer lost", "sent twice", "laptop forgets")
 
 
-def story(writer, cwd):
+def story(writer):
     return (
-        writer("5f0c2a7e-0000-4000-8000-000000000001", cwd)
+        writer("5f0c2a7e-0000-4000-8000-000000000001")
         .user("Fix the cart, 修复")
         .thinking("Look first")
         .read("cart.py", "total = 0\n")
@@ -37,7 +37,7 @@ def story(writer, cwd):
 
 @pytest.mark.parametrize("writer", [ClaudeTranscript, CodexTranscript])
 def test_through_the_real_server(machine, owner, writer, tmp_path):
-    transcript, numbers = story(writer, str(machine.project)), count()
+    transcript, numbers = story(writer), count()
     whole = transcript.to_bytes()
 
     def meet(fate, request):
