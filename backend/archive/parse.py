@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from django.db.models import QuerySet, Sum
-from django.db.models.functions import Coalesce, Greatest
+from django.db.models.functions import Coalesce, Greatest, Least
 
 from backend.archive import blobs, codec, work
 from backend.archive.encryption import encrypt
@@ -142,6 +142,12 @@ def _place(session: Session, facts: Facts) -> None:
     if session.is_subagent:
         Session.objects.filter(id=session.root_id, revision__gt=0).update(
             last_activity_at=Greatest("last_activity_at", session.last_activity_at)
+        )
+        # Until its own transcript comes, which may be never, a root looks like its sub-agent.
+        Session.objects.filter(id=session.root_id, revision=0).update(
+            sealed_title=session.sealed_title,
+            started_at=Least("started_at", session.started_at),
+            last_activity_at=session.last_activity_at,
         )
     elif session.project_id is None and (identity := identify(session.labels, facts)):
         file_under(session, project_for(session.organization_id, identity))

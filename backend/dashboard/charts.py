@@ -139,6 +139,8 @@ def line(
 
 
 def sparkline(title: str, series: Series) -> SafeString:
+    if not any(series.values):
+        return SafeString()
     return _draw("sparkline", title=title, curve=_curve(series, max(series.values, default=0)))
 
 

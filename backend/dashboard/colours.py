@@ -19,7 +19,9 @@ _NAMED = {
     "grey": ("other", "others", "unknown", "kept", "excluded"),
 }
 _HUE_OF = {name: hue for hue, names in _NAMED.items() for name in names}
-_MODEL_FAMILIES = {"opus": "red", "sonnet": "orange", "haiku": "yellow", "gemini": "blue"}
+# Models that are charted together are mostly near versions, which so get different hues.
+_MODEL_FAMILIES = {"opus": 1, "sonnet": 5, "haiku": 9, "gpt": 7, "gemini": 0}
+_MODEL = re.compile(rf"(?:claude )?({'|'.join(_MODEL_FAMILIES)}) (\d)(?:[ .](\d)\b)?( [a-z])?")
 
 
 def colour_of(name: str) -> str:
@@ -27,6 +29,9 @@ def colour_of(name: str) -> str:
     key = re.sub(r"[-_\s]+", " ", name.lower()).removesuffix(" tokens")
     if key in _HUE_OF:
         return f"hue-{_HUE_OF[key]}"
+    if model := _MODEL.match(key):
+        family, major, minor, variant = model.groups()
+        hue = HUES[(_MODEL_FAMILIES[family] + int(major) + int(minor or 0)) % len(HUES)]
+        return f"hue-{hue}{' pale' if variant else '' if key.startswith('claude') else ' deep'}"
     shade, index = divmod(zlib.crc32(key.encode(errors="replace")), len(HUES))
-    family = (hue for word, hue in _MODEL_FAMILIES.items() if word in key.split())
-    return f"hue-{next(family, HUES[index])}{SHADES[shade % len(SHADES)]}"
+    return f"hue-{HUES[index]}{SHADES[shade % len(SHADES)]}"

@@ -34,8 +34,9 @@ def context_chart(session: Session) -> ContextChart | None:
     groups = (range(start, min(start + step, len(turns))) for start in range(0, len(turns), step))
     peaks = [max(group, key=lambda turn: turns[turn][0]) for group in groups]
     compactions = Message.objects.filter(session=session, kind=Kind.COMPACTION, at__isnull=False)
-    times = [at for _, at, _ in turns]
-    marks = [bisect_left(times, at) // step for at in compactions.values_list("at", flat=True)]
+    times = [at for _, at, _ in turns if at]
+    moments = compactions.values_list("at", flat=True)
+    marks = [bisect_left(times, at) // step for at in moments if at]
     sizes, messages = [turns[turn][0] for turn in peaks], [turns[turn][2] for turn in peaks]
     svg = charts.line(
         "Tokens of context by turn",

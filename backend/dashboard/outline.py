@@ -11,6 +11,7 @@ from backend.archive.models import Message, Session
 from backend.archive.models.messages import public_message_id
 from backend.common.errors import NotFound
 from backend.common.text import one_line
+from backend.dashboard.conversation.page import LAST_POSITION
 from backend.memory.dag.reading import top_level, unfolded_tail
 from backend.memory.models import Summary
 from backend.transcripts.model import Kind
@@ -56,8 +57,29 @@ def _node(session: Session, summary: Summary) -> Node:
     return Node(_plain(summary.basis.headline), summary.message_count, url, link)
 
 
-def _lines(viewer: Member, session: Session, messages: QuerySet[Message], node: str) -> Outline:
+def _turns(session: Session, messages: QuerySet[Message], end: int) -> Outline | None:
+    """Many messages are easier to find by the request that led to them."""
+    requests = list(messages.filter(kind=Kind.USER).order_by("position")[: LINES_AT_ONCE + 1])
+    if len(requests) < 2:
+        return None
+    starts = [messages.order_by("position").values_list("position", flat=True)[0]]
+    starts += [request.position for request in requests[1:]]
+    ends = [*(start - 1 for start in starts[1:]), end]
+    outline = Outline()
+    for request, start, last in list(zip(requests, starts, ends, strict=True))[:LINES_AT_ONCE]:
+        text = _plain(request.shown_to(None, session).text)
+        url, link = _url(session, start=start, end=last), f"/messages/{request.public_id}"
+        outline.nodes.append(Node(text or "…", 0, url, link))
+    if requests[LINES_AT_ONCE:]:
+        outline.more_url = _url(session, start=starts[-1], end=end)
+    return outline
+
+
+def _stretch(viewer: Member, session: Session, start: int, end: int) -> Outline:
+    messages = Message.objects.filter(session=session, position__range=(start, end))
     found = list(messages.filter(kind__in=_LISTED).order_by("position")[: LINES_AT_ONCE + 1])
+    if found[LINES_AT_ONCE:] and (turns := _turns(session, messages, end)):
+        return turns
     outline = Outline()
     for message in found[:LINES_AT_ONCE]:
         entry = message.shown_to(viewer, session)
@@ -66,15 +88,17 @@ def _lines(viewer: Member, session: Session, messages: QuerySet[Message], node: 
         link = f"/messages/{message.public_id}"
         outline.lines.append(Line(text or "…", link, entry.kind is Kind.USER))
     if found[LINES_AT_ONCE:]:
-        outline.more_url = _url(session, node=node, start=found[-1].position)
+        outline.more_url = _url(session, start=found[-1].position, end=end)
+    elif not found and (first := messages.order_by("position").first()):
+        outline.lines.append(Line("Tool output", f"/messages/{first.public_id}", False))
     return outline
 
 
 def top_of(viewer: Member, session: Session) -> Outline:
     """Together its parts cover every message: the last is what has not been summarized yet."""
     top = top_level(session)
-    if not top:
-        return below(viewer, session, "", 0)
+    if not any(summary.depth for summary in top) and len(top) < 2:
+        return _stretch(viewer, session, 0, LAST_POSITION)
     outline = Outline([_node(session, summary) for summary in top])
     tail = unfolded_tail(session, top)
     if first := tail.filter(kind__in=_LISTED).defer("body").first():
@@ -83,18 +107,14 @@ def top_of(viewer: Member, session: Session) -> Outline:
     return outline
 
 
-def below(viewer: Member, session: Session, node: str, start: int) -> Outline:
-    """Without `node`, the messages from `start` to the end."""
-    messages = Message.objects.filter(session=session)
-    if node:
-        summary = Summary.objects.filter(session=session, id=node).first()
-        if summary is None:
-            raise NotFound("The outline has changed. Reload the page.")
-        if summary.depth:
-            children = summary.below().filter(depth=summary.depth - 1).defer("sealed_text")
-            return Outline([_node(session, child) for child in children])
-        messages = summary.messages()
-    outline = _lines(viewer, session, messages.filter(position__gte=start), node)
-    if node and not outline.lines and (first := messages.order_by("position").first()):
-        outline.lines.append(Line("Tool output", f"/messages/{first.public_id}", False))
-    return outline
+def below(viewer: Member, session: Session, node: str, start: int, end: int) -> Outline:
+    """What is under a summary; without `node`, what lies between two positions."""
+    if not node:
+        return _stretch(viewer, session, start, end)
+    summary = Summary.objects.filter(session=session, id=node).first()
+    if summary is None:
+        raise NotFound("The outline has changed. Reload the page.")
+    if not summary.depth:
+        return _stretch(viewer, session, summary.first_position, summary.last_position)
+    children = summary.below().filter(depth=summary.depth - 1).defer("sealed_text")
+    return Outline([_node(session, child) for child in children])

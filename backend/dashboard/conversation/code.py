@@ -6,6 +6,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 if TYPE_CHECKING:
@@ -97,7 +98,8 @@ class Highlighter:
         """`numbered` says that the hunks count the file's own lines, not those of a snippet."""
         source = hunks.rstrip("\n").split("\n")
         code = "\n".join("" if line.startswith(("@@", "\\")) else line[1:] for line in source)
-        rows, old, new = [], 0, 0
+        rows: list[str] = []
+        old = new = 0
         for line, html in zip(source, self.lines(code, path), strict=False):
             if line.startswith(("@@", "\\")):
                 if hunk := _HUNK.match(line):
@@ -113,8 +115,11 @@ class Highlighter:
 
     def excerpt(self, changed: str, path: str) -> SafeString:
         """Some changed lines, among which any other line is a remark."""
-        lines = (line if line[:1] in "+-" else f" {line}" for line in changed.split("\n"))
-        return self.diff("\n".join(lines), path, numbered=False) if changed else SafeString()
+        lines = changed.split("\n")
+        edits = "\n".join(line for line in lines if line.startswith(("+", "-")))
+        remarks = " ".join(line for line in lines if not line.startswith(("+", "-")))
+        html = self.diff(edits, path, numbered=False) if edits else SafeString()
+        return html + format_html('<pre class="muted">{}</pre>', remarks) if remarks else html
 
 
 def count_changes(hunks: str) -> tuple[int, int]:

@@ -71,4 +71,5 @@ def render_markdown(text: str, highlighter: Highlighter | None = None) -> SafeSt
     cells = max(line.count("|") for line in lines) * len(lines)
     if len(text) > MAX_CHARS or cells > TABLE_MAX_CELLS:
         return format_html('<p class="lines">{}</p>', text)
-    return mark_safe(_parser().render(text, {"highlighter": highlighter or Highlighter()}))
+    html: str = _parser().render(text, {"highlighter": highlighter or Highlighter()})
+    return mark_safe(html)

@@ -52,9 +52,9 @@ def _puzzles(sessions: QuerySet[Session], skip: int) -> list[dict[str, Any]]:
         unreadable=Sum("bad_record_count"),
     )
     rows = list(versions.order_by("-unknown", "client", "version")[skip:][: VERSIONS_A_PAGE + 1])
-    rank = Window(RowNumber(), partition_by=["client", "client_version"], order_by="-uploaded_at")
+    rank = Window(RowNumber(), [F("client"), F("client_version")], order_by="-uploaded_at")
     unsealed = puzzling.filter(key=None, client_version__in=[row["version"] for row in rows])
-    types = defaultdict(set)
+    types: dict[tuple[str, str], set[str]] = defaultdict(set)
     for session in unsealed.annotate(rank=rank).filter(rank__lte=SAMPLED_SESSIONS):
         names = filter(_TYPE_NAME.fullmatch, session.facts.unknown_records)
         types[session.client, session.client_version].update(names)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -15,6 +16,7 @@ from backend.accounts.models import Member
 from backend.archive.models import Project
 from backend.archive.projects import visible_projects
 from backend.common.paging import page_of
+from backend.dashboard import charts
 from backend.dashboard.forms import checked
 from backend.dashboard.shell import in_any_organization, page, problems_on
 from backend.memory.models.memories import NOTE, SCOPES, Memory, Vote
@@ -101,8 +103,11 @@ def memories_page(request: HttpRequest, viewer: Member) -> HttpResponse:
         after = request.GET.get("cursor", "")
         listed = page_of(memories, "-is_pinned", "-at", "id", cursor=after, limit=MEMORIES_A_PAGE)
         found, cursor = listed.rows, listed.next_cursor
+    kinds = memories.values_list("kind").annotate(count=Count("id", distinct=True))
+    counts = [(kind.capitalize(), count) for kind, count in kinds.order_by("-count", "kind")]
     context = {
         "filters": filters,
+        "chart": charts.ranking(counts, colour=""),
         "is_narrowed": any(chosen.values()),
         "cards": _cards(viewer, found),
         "cursor": cursor,

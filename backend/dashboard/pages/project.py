@@ -17,9 +17,10 @@ from backend.archive.projects import visible_projects
 from backend.archive.rows import ROW_RELATIONS
 from backend.common.errors import NotFound
 from backend.common.paging import Page, encode_cursor, page_of
-from backend.common.text import one_line
+from backend.common.text import one_line, storable
 from backend.dashboard.activity import activity_calendar
 from backend.dashboard.conversation.code import Highlighter
+from backend.dashboard.formats import counted
 from backend.dashboard.forms import checked
 from backend.dashboard.pages.sessions import newest
 from backend.dashboard.shell import admin_page, page
@@ -32,6 +33,7 @@ from backend.search.projects import merge_project
 
 PEOPLE_A_PAGE, TOP_FILES, FILES_A_PAGE, ENTRIES_A_PAGE = 8, 6, 30, 10
 TOP_MEMORIES = 4
+CHANGED_LINES = 24
 _OWNER_AND_PROJECT = [f"session__{name}" for name in ROW_RELATIONS]
 
 
@@ -53,15 +55,22 @@ def _touches(sessions: QuerySet[Session]) -> QuerySet[Touch]:
 def _busiest(sessions: QuerySet[Session], limit: int, cursor: str = "") -> dict[str, object]:
     start = offset_of(cursor)
     by_path = _touches(sessions).values("path")
-    counted = by_path.annotate(
+    totals = by_path.annotate(
         edits=Count("id", filter=CHANGES),
         reads=Count("id", filter=~CHANGES),
         sessions=Count("session__root", distinct=True),
         last_at=Max("at"),
     )
-    rows = list(counted.order_by("-edits", "-reads", "path")[start : start + limit + 1])
+    rows = list(totals.order_by("-edits", "-reads", "path")[start : start + limit + 1])
     more = encode_cursor([start + limit]) if rows[limit:] else None
     return {"files": rows[:limit], "more_files": more}
+
+
+def _shown(touch: Touch, change: changes.Change) -> str:
+    """A page has room for more of a change than a tool's result has."""
+    lines = [storable(line[:300]) for line in changes.changed_lines(touch)]
+    rest = [counted(len(lines) - CHANGED_LINES, "more line")] if lines[CHANGED_LINES:] else []
+    return "\n".join(lines[:CHANGED_LINES] + rest) or change["diff"]
 
 
 def _note_reads(viewer: Member, sessions: list[Session]) -> None:
@@ -103,7 +112,7 @@ def file_history(request: HttpRequest, viewer: Member, project_id: UUID) -> Http
     highlighter, entries = Highlighter(), []
     for touch in shown.rows:
         change = None if touch.session.key_id else changes.describe(touch)
-        entries.append((touch, change, change and highlighter.excerpt(change["diff"], name)))
+        entries.append((touch, change, change and highlighter.excerpt(_shown(touch, change), name)))
     _note_reads(viewer, [touch.session for touch, change, _ in entries if change])
     context = {"project": project, "path": name, "page": shown, "entries": entries}
     return render(request, "dashboard/project/file_history.html", context)

@@ -23,6 +23,7 @@ from backend.memory.documents.handoff import handoff
 class Place(forms.Form):
     node = forms.CharField(required=False, max_length=40)
     start = forms.IntegerField(required=False, min_value=0, max_value=LAST_POSITION)
+    end = forms.IntegerField(required=False, min_value=0, max_value=LAST_POSITION)
 
 
 def _read(viewer: Member, session_id: UUID, how: str) -> Session:
@@ -40,7 +41,8 @@ def summary(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpRespo
 @page
 def outline(request: HttpRequest, viewer: Member, session_id: UUID) -> HttpResponse:
     session, place = _read(viewer, session_id, "outline"), checked(Place(request.GET))
-    level = below(viewer, session, place["node"], place["start"] or 0)
+    end = LAST_POSITION if place["end"] is None else place["end"]
+    level = below(viewer, session, place["node"], place["start"] or 0, end)
     return render(request, "dashboard/session/outline.html", {"outline": level})
 
 

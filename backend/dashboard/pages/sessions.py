@@ -20,7 +20,8 @@ def newest(sessions: QuerySet[Session], cursor: str = "", limit: int = 30) -> Pa
 
 @page
 def session_list(request: HttpRequest, viewer: Member) -> HttpResponse:
-    filters, sessions = Filters(viewer, request.GET), Session.objects.none()
+    filters = Filters(viewer, request.GET)
+    sessions: QuerySet[Session] = Session.objects.none()
     if filters.is_valid():
         with problems_on(filters):
             sessions = filters.sessions()

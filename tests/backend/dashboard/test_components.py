@@ -51,6 +51,9 @@ def test_one_thing_has_one_colour_however_it_is_spelt():
     for client, name in formats.CLIENT_NAMES.items():
         assert colour_of(client) == colour_of(name)
     assert len({colour_of(client) for client in formats.CLIENT_NAMES}) == len(formats.CLIENT_NAMES)
+    models = [f"claude-opus-4-{minor}" for minor in range(5, 9)]
+    models += ["claude-sonnet-4-5-20250929", "gpt-5", "gpt-5.4", "gpt-5.5", "gpt-5.5-codex"]
+    assert len(set(map(colour_of, models))) == len(models)
 
 
 def test_stacked_bars_are_in_proportion():
@@ -66,7 +69,7 @@ def test_charts_take_any_values_and_keep_names_as_text(values):
     for chart in (
         charts.bars(HOSTILE, labels, [series, series], links=labels),
         charts.line(HOSTILE, labels, [series], formats.money),
-        charts.sparkline(HOSTILE, series),
+        charts.sparkline(HOSTILE, Series(HOSTILE, [*values, 1])),
         charts.ranking([(HOSTILE, 1), *zip(labels, values, strict=True)]),
         charts.calendar({date(2020, 1, 1): len(values)}, date(2020, 2, 1), HOSTILE, 26),
     ):

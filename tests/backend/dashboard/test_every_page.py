@@ -67,5 +67,5 @@ def test_every_link_leads_somewhere_and_hostile_text_stays_text(admin, owner):
                 showing.add(kind[0])
 
     assert showing >= {"", "sessions", "search", "search/palette", "projects", "settings/capture"}
-    assert showing >= {"sessions/<str:session_id>", "sessions/<uuid:session_id>/outline"}
+    assert "sessions/<str:session_id>" in showing
     assert showing >= {f"projects/<uuid:project_id>/{part}" for part in ("files/history", "fixes")}

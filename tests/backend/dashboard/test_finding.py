@@ -45,7 +45,9 @@ def test_the_outline_opens_down_to_every_message_and_the_summary_is_for_people(o
     transcript = ClaudeTranscript()
     for turn in range(40):
         transcript.user(f"Please look into problem {turn} of the checkout")
-        transcript.assistant(f"Problem {turn} is solved. " + "It took some care. " * 150)
+        transcript.assistant(
+            f"Problem {turn} is solved. " + "It took some care. " * 150 * (turn < 35)
+        )
     session, browser = owner.upload(transcript, events=["SessionEnd"]), owner.browser()
     page = browser.get(f"/sessions/{str(session.id)[:8]}")
     summary = page.text.partition('id="summary"')[2].partition("</section>")[0]

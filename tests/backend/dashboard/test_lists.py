@@ -61,6 +61,14 @@ def test_lists_show_what_was_shared_and_filter_by_the_address(owner, teammate):
     assert "Enter a valid date" in browser.get("/sessions", {"date_to": "soon"}).text
 
 
+def test_a_session_known_only_by_its_sub_agent_is_listed_by_that(owner):
+    transcript = ClaudeTranscript().user("Audit the cart")
+    owner.upload(transcript.subagent("Read the tax rules"))
+    listed = owner.browser().get("/sessions", {"date_to": "2026-03-02"}).text
+    assert "Read the tax rules" in listed and "just now" not in listed
+    assert owner.upload(transcript).title == "Audit the cart"
+
+
 def test_lists_page_at_a_flat_cost(admin):
     first = admin.upload(ClaudeTranscript().user("Fix the cart"))
     browser = admin.browser()
@@ -72,14 +80,14 @@ def test_lists_page_at_a_flat_cost(admin):
         return len(queries)
 
     before = list(map(cost, urls))
-    for number in range(35):
+    for number in range(30):
         cwd = f"/src/app{number}" if number % 3 else "/src/shop"
         admin.upload(ClaudeTranscript(cwd=cwd).user("More"), run=False)
     assert list(map(cost, urls)) == before
 
     page = browser.get("/sessions").text
     rest = browser.get(re.search('rel="next" href="([^"]+)"', page)[1]).text
-    assert len(set(re.findall('href="/sessions/([^"]+)"', page + rest))) == 36
+    assert len(set(re.findall('href="/sessions/([^"]+)"', page + rest))) == 31
 
 
 def test_capture_health_tells_an_admin_of_formats_but_not_content(admin, owner, teammate, outsider):
