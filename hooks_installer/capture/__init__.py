@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from hooks_installer.capture.caller import current_session
     from hooks_installer.capture.project import labels_for
     from hooks_installer.capture.services import (
-        add_hook_record,
         cached_policy,
         flush_session,
         forget_session,
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
-    "add_hook_record",
     "cached_policy",
     "current_session",
     "flush_session",

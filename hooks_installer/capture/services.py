@@ -1,6 +1,5 @@
 """What the rest of the client asks of capture."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,7 @@ from hooks_installer.capture.recorder import recording
 from hooks_installer.capture.spool import Spool, SpooledSession, spool_for, spools_of
 from hooks_installer.capture.surroundings import Surroundings
 from hooks_installer.clients import with_companions
-from hooks_installer.clients.sources import Json, SessionKey, Source
+from hooks_installer.clients.sources import SessionKey, Source
 from hooks_installer.inline.files import FailuresLogged
 
 if TYPE_CHECKING:
@@ -65,15 +64,6 @@ def forget_session(login: Login, client: str, source_id: str, agent_id: str = ""
         agents = [] if agent_id else [*spool.sessions(key), *spool.waiting(key)]
         for session in dict.fromkeys([spool.session(key), *agents]):
             session.stop()
-
-
-def add_hook_record(cwd: str | Path, key: SessionKey, event: str, payload: Json) -> None:
-    """Add a line to a session's `hooks` stream. It goes up with the session's next hook."""
-    if login := login_for_capture(cwd):
-        spool = spool_for(login)
-        surroundings = _surroundings(spool, [*spool.session(key).load().folders, str(cwd)])
-        with recording(spool, key, surroundings, live=True) as recorder:
-            recorder.add_events([(event, payload)], time.time())
 
 
 def _read_again(session: SpooledSession) -> None:

@@ -27,17 +27,20 @@ class Surroundings:
     """The first folder is where the session began, and gives its labels."""
 
     def __init__(self, folders: Iterable[str], patterns: Sequence[str] = ()) -> None:
-        self.folders = list(dict.fromkeys(filter(None, folders)))[:FOLDERS_MAX]
+        named = list(dict.fromkeys(filter(None, folders)))
         self.settings = load_settings()
         self.patterns = [*self.settings.patterns, *patterns]
-        self._places = [place_of(folder) for folder in self.folders or [""]]
+        self._places = [place_of(folder) for folder in named or [""]]
         self.place = self._places[0]
-
-    @cached_property
-    def is_excluded(self) -> bool:
-        return any(
-            place.opted_out or self.settings.excludes(_spellings(place)) for place in self._places
-        )
+        excluded = [
+            place.labels.get("cwd")
+            for place in self._places
+            if place.opted_out or self.settings.excludes(_spellings(place))
+        ]
+        self.is_excluded = bool(excluded)
+        # However far a session wanders, it remembers where it began and what excludes it.
+        kept = {*named[:1], *excluded[:1], *named[-FOLDERS_MAX:]}
+        self.folders = [folder for folder in named if folder in kept]
 
     @cached_property
     def redactor(self) -> "Redactor":

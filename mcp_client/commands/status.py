@@ -49,7 +49,10 @@ def _report(cwd: Path) -> dict[str, Any]:
         "exclude": surroundings.settings.exclude,
         "only_included": surroundings.settings.only_included,
         **asdict(backlog_of(login)),
-        "statistics": login and _statistics(login, surroundings.place.labels),
+        # Asking would send an excluded folder's path and remote.
+        "statistics": _statistics(login, surroundings.place.labels)
+        if login and not surroundings.is_excluded
+        else None,
     }
 
 

@@ -9,7 +9,10 @@ from tests.support.waiting import eventually
 
 def test_a_backup_taken_during_uploads_restores_on_an_empty_stack(laptop, tmp_path):
     backup = tmp_path / "backup"
-    with running_server() as lost, running_server(start=False, port=lost.port) as new:
+    with (
+        running_server(BACKSCROLL_LEASE_SECONDS="5") as lost,  # The backup may hold a lease.
+        running_server(start=False, port=lost.port) as new,
+    ):
         key = lost.adduser("backup@example.com", "Backup")
         laptop.env |= {"BACKSCROLL_URL": lost.url, "BACKSCROLL_API_KEY": key}
         sealed, growing, later = (LiveSession(laptop) for _ in range(3))
@@ -30,6 +33,7 @@ def test_a_backup_taken_during_uploads_restores_on_an_empty_stack(laptop, tmp_pa
         assert "Sessions: 3." in new.manage("restore", backup).stdout
         assert json.loads((backup / "keys.json").read_text()).items() <= new.home.secrets().items()
         with new.api(key) as api:
+            eventually(lambda: api.get("progress").json()["searchable"], "the work that was owed")
             assert [transferred_entries(api, each.id) for each in (sealed, growing)] == before
             kept = requests_in(api, steady.transcript.session_id)
             assert len(kept) >= earliest and kept == steady.acknowledged[: len(kept)]

@@ -17,11 +17,6 @@ from tests.support.cast import run_pipeline, share
 FACT = "The staging database listens on port 54329, 修复用户身份验证, ticket OPS-4417."
 
 
-@pytest.fixture(autouse=True)
-def _patient_scans(monkeypatch):
-    monkeypatch.setattr(patterns, "SCAN_SECONDS", 600)
-
-
 @pytest.fixture
 def in_shop(tmp_path):
     """Makes the current folder a clone of the project that test sessions belong to."""

@@ -6,8 +6,8 @@ import pytest
 
 from backend.archive.models import Session
 from backend.transcripts.writers import ClaudeTranscript
-from hooks_installer.capture import add_hook_record, login_for_capture
-from hooks_installer.clients.sources import SessionKey
+from hooks_installer.capture import login_for_capture
+from hooks_installer.capture.surroundings import FOLDERS_MAX
 from tests.support.machine import git, held, offline, write
 from tests.support.secrets import made_up_secrets
 
@@ -32,7 +32,7 @@ def test_no_secret_reaches_the_disk_or_the_network_from_any_field(machine):
     side = machine.save(chat).with_suffix("") / "tool-results/long.txt"
     write(side, b"\xff\xfe not text " + texts[2].encode())
     machine.turn(chat, "PreCompact", custom_instructions=texts[3])
-    add_hook_record(chat.cwd, SessionKey(chat.client, chat.session_id), "Note", {"text": texts[4]})
+    machine.turn(chat, "SessionEnd", reason=texts[4])
     on_disk = machine.stored_bytes()
     machine.network.fault = None
     machine.turn(chat)
@@ -95,6 +95,7 @@ def test_a_repository_that_opts_out_or_may_mean_to_sends_nothing(machine, settin
     machine.network.fault = lambda request: pytest.fail(f"It sent {request.url}")
     for event in ("SessionStart", "Stop", "SessionEnd"):
         machine.turn(chat, event)
+    machine.command("status", status=0 if "Ours" in setting else 1)
     assert ("is mended" in machine.log) == ("Ours" not in setting)
     machine.network.fault = None
     machine.command("sync", status=0 if "Ours" in setting else 1)
@@ -112,3 +113,17 @@ def test_an_opt_out_outlives_its_folder_and_a_visit_to_it(machine, tmp_path):
     shutil.rmtree(secret)
     machine.command("sync")
     assert Session.objects.count() == len(machine.network.uploads) == 1
+
+
+def test_an_exclusion_holds_however_many_folders_a_session_visits(machine):
+    chat = chat_in(machine.project)
+    machine.command("exclude", "hr")
+
+    def wander(name):
+        for number in range(FOLDERS_MAX + 1):
+            machine.turn(chat, "PostToolUse", cwd=str(machine.project / f"{name}{number}"))
+
+    wander("before")
+    machine.turn(chat.user("Read the salaries"), cwd=str(machine.project / "hr"))
+    wander("after")
+    assert len(machine.network.uploads) == 1 and b"salaries" not in machine.stored_bytes()
