@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         cached_policy,
         flush_session,
         forget_session,
+        forget_waiting,
         login_for_capture,
         redactor_for,
     )
@@ -19,6 +20,7 @@ __all__ = [
     "current_session",
     "flush_session",
     "forget_session",
+    "forget_waiting",
     "labels_for",
     "login_for_capture",
     "redactor_for",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hooks_installer.account.login import Login, NotLoggedIn, current_login
 from hooks_installer.capture.catch_up import catch_up
 from hooks_installer.capture.notes import note_path, read_note
+from hooks_installer.capture.project import place_of
 from hooks_installer.capture.recorder import recording
 from hooks_installer.capture.spool import Spool, SpooledSession, spool_for, spools_of
 from hooks_installer.capture.surroundings import Surroundings
@@ -64,6 +65,14 @@ def forget_session(login: Login, client: str, source_id: str, agent_id: str = ""
         agents = [] if agent_id else [*spool.sessions(key), *spool.waiting(key)]
         for session in dict.fromkeys([spool.session(key), *agents]):
             session.stop()
+
+
+def forget_waiting(login: Login, cwd: str | Path) -> None:
+    """Forget each session of a folder's project that has something left to send."""
+    project = place_of(str(cwd)).name
+    for state in (session.load() for spool in spools_of(login) for session in spool.waiting()):
+        if state.key and state.folders and place_of(state.folders[0]).name == project:
+            forget_session(login, state.key.client, state.key.source_id)
 
 
 def _read_again(session: SpooledSession) -> None:

@@ -45,7 +45,7 @@ def forget(session_id: str, yes: Yes = False, as_json: JsonFlag = False) -> None
 @sensitive.command()
 def purge(yes: Yes = False, as_json: JsonFlag = False) -> None:
     """Erase all that you stored for the project in this folder."""
-    from hooks_installer.capture import labels_for
+    from hooks_installer.capture import forget_waiting, labels_for
     from mcp_client.toolkit import Caller
 
     caller = Caller()
@@ -53,6 +53,7 @@ def purge(yes: Yes = False, as_json: JsonFlag = False) -> None:
         raise BackscrollError("This erases all that you stored for this project. Add --yes.")
     if not yes:
         typer.confirm(f"Erase all that you stored for the project at {caller.cwd}?", abort=True)
+    forget_waiting(caller.api.login, caller.cwd)  # The server cannot refuse what it never saw.
     result = caller.api.post("erase/project", {"labels": labels_for(caller.cwd)})
     _delete_copies()
     if as_json:

@@ -86,6 +86,7 @@ def test_other_assistants_get_the_block_and_sharing_does_not_pass_it_on(
     assert turn.requests[0].text.count(lesson) == 2  # In the block, and as a hint.
     assert re.search("recall/SKILL.md|Look up what was said", json.dumps(turn.requests[0].body))
 
+    laptop.run("backscroll", "transfer", turn.session_id)  # Sends what came after the last hook.
     api.post(f"sessions/{turn.session_id}/shares", json={"organization": True}).raise_for_status()
     path = f"sessions/{turn.session_id}/transfer"
     assert lesson in api.get(path).text

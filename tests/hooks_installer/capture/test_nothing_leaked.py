@@ -127,3 +127,15 @@ def test_an_exclusion_holds_however_many_folders_a_session_visits(machine):
     machine.turn(chat.user("Read the salaries"), cwd=str(machine.project / "hr"))
     wander("after")
     assert len(machine.network.uploads) == 1 and b"salaries" not in machine.stored_bytes()
+
+
+def test_a_purge_takes_what_is_still_waiting_of_this_project_alone(machine, tmp_path):
+    sent, waiting, other = map(chat_in, (machine.project, machine.project, tmp_path / "blog"))
+    machine.turn(sent)
+    machine.network.fault = offline
+    machine.turn(waiting)
+    machine.turn(other)
+    machine.network.fault = None
+    machine.command("sensitive", "purge", "--yes")
+    machine.command("sync")
+    assert Session.objects.get().source_id == other.session_id
