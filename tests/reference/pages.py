@@ -16,6 +16,15 @@ OTHER_SETTINGS = {
             "",
             "`foreground`: a hook uploads before it returns, for containers.",
         ),
+        "BACKSCROLL_INJECT": (
+            "",
+            "Which of `restore`, `instruction` and `hints` hooks add, or `none`. "
+            "Overrides `backscroll inject`.",
+        ),
+        "BACKSCROLL_INJECT_WAIT_SECONDS": (
+            "",
+            "How long hooks wait for those, up to 50. Else 1.5 for restore and 0.3 for hints.",
+        ),
         "SESSION_TRANSFER_MAX_BYTES": ("104857600", "The largest artifact to download."),
         "SESSION_TRANSFER_TTL_SECONDS": (
             "3600",
