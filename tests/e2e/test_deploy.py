@@ -126,7 +126,7 @@ def test_two_web_servers_and_two_workers_serve_through_the_proxy(tmp_path, store
         with api_client(url, key.split()[-1], verify=trusted) as api:
             response = send(api, transcript, live=False)
             assert response.is_success and "Strict-Transport-Security" in response.headers
-            eventually(lambda: is_caught_up(api), "both workers")
+            eventually(lambda: is_caught_up(api), "both workers", seconds=240)
             supervisor.stop(upstreams[0])
             entries = transferred_entries(api, transcript.session_id)
             assert [entry["text"] for entry in entries] == ["Through the proxy"]

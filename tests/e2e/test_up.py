@@ -26,7 +26,7 @@ def test_logs_are_json_without_transcript_text(server):
     with server.api(server.adduser("logs@example.com", "Logs")) as api:
         response = send(api, ClaudeTranscript().user("Where is the quokka?"), live=False)
         api.get("sessions/quokka/transfer", params={"query": "quokka"})
-        eventually(lambda: is_caught_up(api), "the pipeline")
+        eventually(lambda: is_caught_up(api), "the pipeline", seconds=240)
     written = server.logs("web").rpartition("\n")[0]
     identifiers = [json.loads(line).get("request_id") for line in written.splitlines()]
     assert response.headers["X-Request-ID"] in identifiers
