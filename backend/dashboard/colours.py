@@ -7,7 +7,17 @@ HUES = ("indigo", "orange", "teal", "pink", "blue", "yellow", "purple", "green",
 SHADES = ("", " pale", " deep")
 
 _NAMED = {
-    "indigo": ("", "cost", "tokens", "sessions", "context", "cursor", "input", "range cache"),
+    "indigo": (
+        "",
+        "cost",
+        "tokens",
+        "sessions",
+        "context",
+        "cursor",
+        "input",
+        "range cache",
+        "live today",
+    ),
     "orange": ("claude code", "output", "shell compaction"),
     "teal": ("codex", "cache read", "hash dedupe"),
     "purple": ("copilot cli", "reasoning"),
@@ -16,7 +26,7 @@ _NAMED = {
     "yellow": ("cache write",),
     "green": ("saved", "removed", "eligible"),
     "red": ("failed", "harm", "wasted"),
-    "grey": ("other", "others", "unknown", "kept", "excluded"),
+    "grey": ("other", "others", "unknown", "kept", "excluded", "not yet live"),
 }
 _HUE_OF = {name: hue for hue, names in _NAMED.items() for name in names}
 # Models that are charted together are mostly near versions, which so get different hues.

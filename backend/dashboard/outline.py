@@ -9,14 +9,16 @@ from django.db.models import QuerySet
 from backend.accounts.models import Member
 from backend.archive.models import Message, Session
 from backend.archive.models.messages import public_message_id
+from backend.archive.projects import relative_path, root_of
 from backend.common.errors import NotFound
 from backend.common.text import one_line
 from backend.dashboard.conversation.page import LAST_POSITION
 from backend.memory.dag.reading import top_level, unfolded_tail
 from backend.memory.models import Summary
-from backend.transcripts.model import Kind
+from backend.transcripts.model import Action, Kind
 
 LINES_AT_ONCE = 25
+UNGROUPED_LINES = 8
 LINE_CHARS = 140
 _LISTED = (Kind.USER, Kind.ASSISTANT, Kind.TOOL_CALL, Kind.COMPACTION)
 
@@ -78,12 +80,15 @@ def _turns(session: Session, messages: QuerySet[Message], end: int) -> Outline |
 def _stretch(viewer: Member, session: Session, start: int, end: int) -> Outline:
     messages = Message.objects.filter(session=session, position__range=(start, end))
     found = list(messages.filter(kind__in=_LISTED).order_by("position")[: LINES_AT_ONCE + 1])
-    if found[LINES_AT_ONCE:] and (turns := _turns(session, messages, end)):
+    if found[UNGROUPED_LINES:] and (turns := _turns(session, messages, end)):
         return turns
-    outline = Outline()
+    outline, root = Outline(), root_of(session)
     for message in found[:LINES_AT_ONCE]:
         entry = message.shown_to(viewer, session)
-        text = f"{entry.tool.name} {entry.tool.target}" if entry.tool else entry.text
+        text = entry.text
+        if tool := entry.tool:
+            is_path = tool.target and tool.action in (Action.READ, Action.EDIT)
+            text = f"{tool.name} {relative_path(tool.target, root) if is_path else tool.target}"
         text = "Context compacted" if entry.kind is Kind.COMPACTION else _plain(text)
         link = f"/messages/{message.public_id}"
         outline.lines.append(Line(text or "…", link, entry.kind is Kind.USER))

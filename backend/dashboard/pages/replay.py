@@ -81,7 +81,7 @@ def _findings(reports: list[Report]) -> dict[str, Any]:
         "verdict": whole["verdict"].replace("_", " ").capitalize(),
         "comparison": charts.bars(
             "Share of tool-result tokens removed",
-            [*(report["mechanisms"][0] for report in reports[:-1]), "all three"],
+            [*(report["mechanisms"][0].rpartition("_")[2] for report in reports[:-1]), "all three"],
             [
                 charts.Series("Live today", live),
                 charts.Series(
