@@ -27,7 +27,6 @@ OPTIONS = (
     "-s3.localSocket=s3.sock",
     "-s3.iam=false",
     "-s3.port.iceberg=0",
-    "-master.dir=raft",
     "-master.telemetry=false",
     # The default implementation of Raft spends 15 s finding out that it is alone.
     "-master.raftHashicorp",
@@ -84,8 +83,8 @@ def _furnish(folder: Path, secret: str) -> None:
     credentials = [{"accessKey": ACCESS_KEY, "secretKey": secret}]
     identity = {"name": ACCESS_KEY, "credentials": credentials, "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    shutil.rmtree(folder / "raft", ignore_errors=True)  # It names the ports of the last start.
-    (folder / "raft").mkdir()
+    for raft_state in folder.glob("m[0-9]*/"):  # Named after the ports of earlier starts.
+        shutil.rmtree(raft_state)
     if not any(folder.glob("*.dat")):
         # SeaweedFS makes no volume of its own in its first 10 s.
         (folder / f"{BUCKET}_1.idx").touch()
