@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from django.db.models import QuerySet, Sum
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce, Greatest, Least
 
 from backend.archive import blobs, codec, work
@@ -158,9 +158,11 @@ INLINE_MAX_BYTES = 2 * 2**20
 
 
 def unparsed(sessions: QuerySet[Session]) -> QuerySet[Segment]:
+    # Not a join, which would drop the sessions that have never been parsed.
+    reached = ParserState.objects.filter(session=OuterRef("session")).values("last_segment_id")
     return Segment.objects.filter(
         session__in=work.owed().filter(session__in=sessions, stage=PARSE.name).values("session"),
-        id__gt=Coalesce("session__parserstate_set__last_segment_id", 0),
+        id__gt=Coalesce(Subquery(reached), 0, output_field=BigIntegerField()),
     )
 
 

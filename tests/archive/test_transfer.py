@@ -2,6 +2,7 @@ import hashlib
 import json
 
 from backend.accounts.models import AuditEvent
+from backend.archive import blobs
 from backend.archive.models.messages import RECALLED_PLACEHOLDER
 from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
 from tests.support.cast import share, upload_body
@@ -95,3 +96,12 @@ def test_past_the_limit_it_fails_rather_than_truncate(owner, settings):
     settings.SESSION_TRANSFER_MAX_BYTES = size - 1
     response = owner.get(f"sessions/{session.id}/transfer", max_bytes=size)
     assert (response.status_code, response.json()["code"]) == (413, "transfer_too_large")
+
+
+def test_what_could_not_be_parsed_is_a_gap_in_a_new_session_as_in_an_old_one(owner):
+    new, old = ClaudeTranscript(), ClaudeTranscript().user("First")
+    owner.upload(old)
+    for transcript in (new, old):
+        session = owner.upload(transcript.user("Unreadable"), run=False)
+        blobs.delete(session.blob_set.values_list("path", flat=True))
+        assert [gap["kind"] for gap in owner.transfer(session.id)["gaps"]] == ["not_yet_parsed"]
