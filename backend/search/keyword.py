@@ -54,15 +54,14 @@ class Matches:
         return self.coverage > (_WHOLE if self.query.is_name else 0)
 
 
-def match(scope: Scope, query: Query, *, with_copies: bool = False) -> Matches:
+def match(scope: Scope, query: Query) -> Matches:
     found = postings.find(scope, query)
     unknown = [term for term, count in zip(query.terms, found.holding, strict=True) if not count]
     if not query.is_one_phrase and (guesses := spelling.guess(scope, unknown, query.unfinished)):
         query = query.guessing({term: (lexeme,) for term, lexeme in guesses.items()})
         found = postings.find(scope, query)
     weights = Weights.by_rarity(query, found.holding, scope.entries)
-    if not with_copies:
-        found = found.without_copies()
+    found = found.without_copies()
     return Matches(query, found, weights, _quoted(scope, query, found))
 
 

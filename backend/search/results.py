@@ -17,7 +17,6 @@ class Highlight:
 class Hit:
     session: Session
     highlights: list[Highlight] = field(default_factory=list)
-    relevance: float = 0  # As `scoring.relevance` gives it.
 
 
 @dataclass

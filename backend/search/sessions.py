@@ -100,5 +100,5 @@ def _hits(ranked: list[ranking.Candidate], matches: keyword.Matches, chars: int)
             shown = excerpt(text, matches.query, chars, weights)
             highlights.setdefault(shown.text, Highlight(shown, passage.message))
         if one.id in sessions:
-            hits.append(Hit(sessions[one.id], list(highlights.values()), one.relevance))
+            hits.append(Hit(sessions[one.id], list(highlights.values())))
     return hits

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from backend.standalone import environment
 from tests.support.environment import clean_environment
 
 
@@ -26,8 +27,9 @@ def set_up_django(server):
     """Lets this process use the models, on the server's stores."""
     import django
 
-    os.environ.update(server.env | server.home.read("environment"))
-    os.environ["DJANGO_SETTINGS_MODULE"] = "backend.config.settings"
+    os.environ.clear()
+    os.environ.update(server.env)
+    os.environ.update(environment.complete(server.home))
     django.setup()
 
 
