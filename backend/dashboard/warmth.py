@@ -6,8 +6,10 @@ from pathlib import Path
 
 from django.template.loader import get_template
 from django.urls import reverse
+from django.utils import timezone
 
 from backend.dashboard.conversation.markdown import render_markdown
+from backend.insights.usage.prices import list_rates
 from backend.search.embedding import providers
 
 # Each of the rest costs its first reader a few hundredths of a second.
@@ -21,6 +23,7 @@ def warm_up() -> None:
     for file in templates.glob("dashboard/**/*.html"):
         get_template(file.relative_to(templates).as_posix())
     render_markdown("".join(f"```{language}\nx\n```\n" for language in COMMON_LANGUAGES))
+    list_rates("gpt-5", timezone.localdate(), 0)  # Loads the price list.
     threading.Thread(target=_load_embedding_model, daemon=True).start()
 
 

@@ -75,7 +75,6 @@ def milliseconds(browser, url):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=5000)
-    parser.add_argument("--corpus", help="not used")
     count = parser.parse_args().messages
     transcripts = [transcript_of(count), transcript_of(SHORT_MESSAGES)]
     with (
