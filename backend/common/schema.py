@@ -25,7 +25,7 @@ class Schema(AutoSchema):
 @cache
 def _schema() -> bytes:
     """Made once: it takes half a second, and anyone may ask."""
-    schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    schema = SchemaGenerator().get_schema(public=True)
     rendered: bytes = OpenApiJsonRenderer().render(schema)
     return rendered
 
