@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         flush_session,
         forget_session,
         forget_waiting,
+        labels_to_send,
         login_for_capture,
         redactor_for,
     )
@@ -22,6 +23,7 @@ __all__ = [
     "forget_session",
     "forget_waiting",
     "labels_for",
+    "labels_to_send",
     "login_for_capture",
     "redactor_for",
 ]

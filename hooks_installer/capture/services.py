@@ -30,6 +30,12 @@ def login_for_capture(cwd: str | Path) -> Login | None:
         return None
 
 
+def labels_to_send(cwd: str | Path) -> dict[str, str]:
+    """None of an excluded folder's. With no labels, a question covers every project."""
+    surroundings = Surroundings([str(Path(cwd).absolute())])
+    return {} if surroundings.is_excluded else surroundings.place.labels
+
+
 def redactor_for(cwd: str | Path) -> "Redactor":
     """Knows this person's patterns, and the secrets in this project's .env files."""
     return Surroundings([str(cwd)]).redactor

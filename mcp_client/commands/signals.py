@@ -21,7 +21,7 @@ def signals(
     as_json: JsonFlag = False,
 ) -> None:
     """Show where tokens and time go, with evidence and a fix."""
-    from hooks_installer.capture import labels_for
+    from hooks_installer.capture import labels_to_send
     from mcp_client.toolkit import Caller
 
     caller = Caller()
@@ -29,7 +29,7 @@ def signals(
         if signal_id:
             caller.api.patch(f"signals/{quote(signal_id, safe='')}", {"state": new_state})
     asked = {"project_name": project, "state": state, "days": days, "date_to": date_to}
-    labels = {} if project or everywhere else labels_for(caller.cwd)
+    labels = {} if project or everywhere else labels_to_send(caller.cwd)
     given = {name: value for name, value in asked.items() if value is not None}
     result = caller.api.post("signals", given | {"labels": labels})
     if as_json:

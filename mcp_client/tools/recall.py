@@ -6,9 +6,9 @@ from mcp_client.toolkit import Caller, Result, tool
 
 def where(caller: Caller, all: bool) -> dict[str, Any]:
     """What tells the server the current project."""
-    from hooks_installer.capture import labels_for  # Slow to import.
+    from hooks_installer.capture import labels_to_send  # Slow to import.
 
-    return {"all": True} if all else {"labels": labels_for(caller.cwd)}
+    return {"all": True} if all else {"labels": labels_to_send(caller.cwd)}
 
 
 @tool(recalls=True)

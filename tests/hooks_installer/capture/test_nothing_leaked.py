@@ -139,3 +139,21 @@ def test_a_purge_takes_what_is_still_waiting_of_this_project_alone(machine, tmp_
     machine.command("sensitive", "purge", "--yes")
     machine.command("sync")
     assert Session.objects.get().source_id == other.session_id
+
+
+def test_a_question_asked_in_an_excluded_folder_does_not_name_it(machine):
+    bodies = []
+    machine.network.fault = lambda request: bodies.append(request.read())
+
+    def times_named():
+        bodies.clear()
+        for tool in ("lcm_search", "lcm_grep"):
+            machine.tool(tool, query="salaries")
+        for tool in ("lcm_stats", "signals"):
+            machine.tool(tool)
+        machine.command("signals")
+        return sum(machine.project.name.encode() in body for body in bodies)
+
+    assert times_named() == 5
+    machine.command("exclude")
+    assert times_named() == 0
