@@ -7,7 +7,7 @@ fork, an import can cost as much as starting Python, so only `hooks_installer.in
 import os
 import sys
 
-from hooks_installer.inline import presence
+from hooks_installer.inline import presence, twins
 from hooks_installer.inline.call import AFTER_TOOL, COMPACT, END, PROMPT, START, HookCall, as_json
 from hooks_installer.inline.files import FailuresLogged, hold_open, home_path, log
 from hooks_installer.inline.locks import FileLock
@@ -53,7 +53,9 @@ def run(arguments: list[str], payload: bytes) -> None:
         return
     with FailuresLogged():
         presence.announce(call)
-    if not call.is_borrowed:
+        if twins.is_second(call, payload, of_project=twins.PROJECT_FLAG in arguments):
+            call.event = ""  # It only reads the session's files.
+    if call.event and not call.is_borrowed:
         with FailuresLogged():
             _answer(call)
     if not call.wants_capture:

@@ -12,6 +12,7 @@ from hooks_installer.account.home import home
 from hooks_installer.clients import CLIENTS
 from hooks_installer.clients.base import HookCommand
 from hooks_installer.errors import BackscrollError
+from hooks_installer.inline.twins import PROJECT_FLAG
 
 HOOK_PROGRAM = "backscroll-hook"
 MCP_PROGRAM = "backscroll-mcp"
@@ -45,9 +46,10 @@ def hook_command(client: str, event: str, *, portable: bool) -> HookCommand:
     path, settings = program(HOOK_PROGRAM, portable=portable), variables(portable=portable)
     env = "".join(f"env {shlex.quote(f'{name}={value}')} " for name, value in settings.items())
     assignments = "".join(f"$env:{name}={_quoted(value)}; " for name, value in settings.items())
+    arguments = f"{client} {event} {PROJECT_FLAG}" if portable else f"{client} {event}"
     return HookCommand(
-        posix=f"{_GUARD} {env}{shlex.quote(path)} {client} {event} 2>/dev/null",
-        powershell=f"{assignments}try {{ & {_quoted(path)} {client} {event} 2>$null }} "
+        posix=f"{_GUARD} {env}{shlex.quote(path)} {arguments} 2>/dev/null",
+        powershell=f"{assignments}try {{ & {_quoted(path)} {arguments} 2>$null }} "
         "catch {}; exit 0",
     )
 

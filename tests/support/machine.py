@@ -84,10 +84,10 @@ class Machine(Laptop):
         self.hook(transcript.client, event, **{"cwd": transcript.cwd} | fields)
         return path
 
-    def hook(self, client, event, /, **payload):
+    def hook(self, client, event, /, *flags, **payload):
         """Returns what the hook printed."""
         self._capsys.readouterr()
-        hook.run([client, event], json.dumps(payload).encode())
+        hook.run([client, event, *flags], json.dumps(payload).encode())
         return self._capsys.readouterr().out
 
     @property

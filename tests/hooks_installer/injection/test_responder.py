@@ -16,7 +16,7 @@ from hooks_installer import hook
 from hooks_installer.injection import state
 from tests.support.cast import run_pipeline, share
 from tests.support.environment import clean_environment
-from tests.support.machine import write
+from tests.support.machine import events, write
 from tests.support.secrets import made_up_secrets
 
 LESSON = "The staging database must be migrated with --fake-initial."
@@ -93,6 +93,17 @@ def test_a_phantom_session_takes_nothing_from_the_real_one(relay, fire, machine,
     own, theirs = (one.browser().get(f"/sessions/{session.id}").text for one in (owner, teammate))
     assert own.count("--fake-initial") == 1 and "Injected: about" in own
     assert "--fake-initial" not in theirs + json.dumps(teammate.transfer(session.id))
+
+
+@pytest.mark.parametrize("scopes", [[(), ("--project",)], [("--project",), ()]])
+def test_hooks_of_both_the_user_and_the_project_answer_and_record_once(relay, machine, scopes):
+    chat = ClaudeTranscript(cwd=str(machine.project)).user("Hello")
+    path = str(machine.save(chat))
+    payload = {"session_id": chat.session_id, "transcript_path": path, "cwd": chat.cwd}
+    for _ in range(2):
+        first, second = (machine.hook("claude-code", "SessionStart", *s, **payload) for s in scopes)
+        assert LESSON in first and second == ""
+    assert events(chat.session_id) == ["SessionStart", "Injected"] * 2
 
 
 def test_each_part_can_be_switched_off(relay, fire, machine, monkeypatch):

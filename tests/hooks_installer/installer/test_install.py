@@ -163,7 +163,7 @@ def test_a_projects_files_hold_no_key_or_path(command, home, monkeypatch, tmp_pa
         (None, ""),
         ("#!/missing/python\n", ""),
         ("#!/bin/sh\necho Broken; echo Traceback >&2; exit 2", ""),
-        ('#!/bin/sh\necho "$1 $2 $(cat)"', "codex Stop {}"),
+        ('#!/bin/sh\necho "$* $(cat)"', "codex Stop --project {}"),
     ],
 )
 def test_the_registered_command_is_silent_unless_our_program_ran_well(tmp_path, script, printed):
