@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.support.environment import cache_dir, clean_environment
 from tests.support.server import running_server
 
-CCUSAGE = "ccusage@20.0.26"
+CCUSAGE = "ccusage@20.0.24"
 FIELDS = {
     "input_tokens": "inputTokens",
     "output_tokens": "outputTokens",

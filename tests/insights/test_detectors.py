@@ -152,7 +152,8 @@ def test_recurring_failure():
     assert not found(
         "recurring_failure", [failing(n, f"KeyError: no '{k}'") for n, k in enumerate("xyz")]
     )
-    assert not found("recurring_failure", [failing(number, "FAIL") for number in range(3)])
+    for vague in ('error: script "lint" exited with code 1', "7 | throw new Error: no such cart"):
+        assert not found("recurring_failure", [failing(number, vague) for number in range(3)])
 
 
 def test_oversized_output():

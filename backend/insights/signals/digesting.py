@@ -84,7 +84,7 @@ def _add_outcome(digest: Digest, entry: Entry, message_id: str) -> None:
             if not failure.fixed_in and set(failure.steps) <= set(outcome.steps):
                 failure.fixed_in = message_id
         return
-    error = one_line(outcome.errors[0], 160) if outcome.errors else ""
+    error = one_line(outcome.errors[0].removeprefix("E  "), 160) if outcome.errors else ""
     tokens = estimate_tokens(seen_text(entry))
     sighting = Sighting(message_id, entry.at, tokens, one_line(entry.tool.target, 100), error)
     if error and len(digest.failures) < MAX_ITEMS:

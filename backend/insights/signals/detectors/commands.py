@@ -1,13 +1,16 @@
 """Commands that keep failing, or keep saying too much."""
 
+import re
 from collections.abc import Iterator
 
 from backend.insights.signals.detectors.grouping import grouped, once_a_session
 from backend.insights.signals.trace import Evidence, Finding, Window
 from backend.search.failures import stable
 
-# "FAIL" or "1 failed" is in every session, and names no error.
-ERROR_MIN_WORDS = 3
+# "1 failed" or "script exited with code 1" is in every session, and names no error.
+_SAYS_NOTHING = {"code", "error", "errors", "exit", "exited", "fail", "failed", "script", "with"}
+ERROR_MIN_WORDS = 2
+_QUOTED_SOURCE = re.compile(r"\d+ +\|")
 # If replay removes less than this share, the output was wanted: a diff, say.
 FLOOD_MIN_SHARE = 0.25
 
@@ -46,14 +49,18 @@ def retry_loop(window: Window) -> Iterator[Finding]:
         )
 
 
+def _names_an_error(line: str) -> bool:
+    words = set(stable(line).lower().split()) - _SAYS_NOTHING
+    return len(words) >= ERROR_MIN_WORDS and not _QUOTED_SOURCE.match(line)
+
+
 def recurring_failure(window: Window) -> Iterator[Finding]:
     failures = [
         (trace, signature, failure)
         for trace in window.traces
         for digest in trace.family
         for signature, failure in digest.failures.items()
-        if window.holds(failure.first)
-        and len(stable(failure.first.detail).split()) >= ERROR_MIN_WORDS
+        if window.holds(failure.first) and _names_an_error(failure.first.detail)
     ]
     for signature, found in grouped(failures, lambda item: item[1]).items():
         seen = once_a_session((trace, failure.first) for trace, _, failure in found)
