@@ -121,3 +121,11 @@ def test_vscode_without_a_transcript_keeps_the_prompts_that_hooks_saw():
     session = Session("vscode-copilot").hook("UserPromptSubmit", prompt="Fix the cart")
     session.hook("UserPromptSubmit", prompt="In the file", transcript_path="/chat.jsonl")
     assert session.texts("user") == ["Fix the cart"] and session.facts.title == "Fix the cart"
+
+
+@pytest.mark.parametrize("shape", ["{hook}\n\n{typed}", "{typed}{hook}", "{hook}\n\n{typed}{hook}"])
+def test_gemini_keeps_a_prompt_on_either_side_of_a_hooks_context(shape):
+    text = shape.format(hook="<hook_context>Mind the gap</hook_context>", typed="Fix the cart")
+    session = Session("gemini-cli", {"id": "u1", "type": "user", "content": [{"text": text}]})
+    assert session.texts("user") == ["Fix the cart"]
+    assert "".join(entry.text for entry in session.entries) == text

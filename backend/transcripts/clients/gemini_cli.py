@@ -27,6 +27,7 @@ MAX_SUMMARY_CHARS = 200_000
 _NOTICES = {"info": "notice", "warning": "notice", "error": "error"}
 _FIELDS = names("id timestamp type content thoughts tokens model toolCalls")
 _WORKSPACE = re.compile(r"Workspace Directories:\*\*\n +- (.+)|working in the directory: (.+)")
+_LEADING_CONTEXT = re.compile(r"(?s)(?:<hook_context>.*?</hook_context>\s*)+")
 _SLASH_COMMAND = re.compile(r"/[a-z-]+")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
 
@@ -85,7 +86,11 @@ class GeminiCli(Parser):
             if text.startswith("<session_context>") and (folder := _WORKSPACE.search(text)):
                 self.note_folder(folder[1] or folder[2])
             part_key = f"{key}:{index}" if index else key
-            prompt, tag, injected = text.partition("<hook_context>")
+            # The start hook's context comes before the first prompt; a prompt's own, after it.
+            opening = _LEADING_CONTEXT.match(text)
+            before = opening[0] if opening else ""
+            self.say(f"{part_key}:start", Kind.CONTEXT, before, "hook_context")
+            prompt, tag, injected = text[len(before) :].partition("<hook_context>")
             if _SLASH_COMMAND.fullmatch(prompt):
                 self.say(part_key, Kind.CONTEXT, prompt, "command")
             else:
