@@ -20,7 +20,7 @@ DJANGO_COMMANDS = {
     "prepare": "check the settings and stores, and migrate the database",
     "reindex": "rebuild derived data from the originals",
     "backup": "copy the database, blobs and keys to a folder",
-    "restore": "replace everything with a backup",
+    "restore": "bring sessions back to a backup",
     "help": "list every other command",
 }
 
