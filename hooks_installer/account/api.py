@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import httpx
 
-from hooks_installer.account.login import Login
+from hooks_installer.account.login import LOOPBACK_HOSTS, Login
 from hooks_installer.errors import BackscrollError
 
 CONNECT_TIMEOUT_SECONDS = 5.0
@@ -58,8 +58,7 @@ class Api:
             transport=transport,
             # Loading certificates is most of a short call's cost, and plain HTTP has none to check.
             verify=not login.url.startswith("http://"),
-            # A proxy cannot reach this machine's own server.
-            trust_env=httpx.URL(login.url).host not in ("127.0.0.1", "localhost", "::1"),
+            trust_env=httpx.URL(login.url).host not in LOOPBACK_HOSTS,
         )
 
     def __enter__(self) -> Self:

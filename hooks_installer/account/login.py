@@ -14,6 +14,8 @@ from hooks_installer.repository import find_repository, remote_path
 
 DEFAULT_PROFILE = "default"
 ENVIRONMENT_PROFILE = "environment"
+# A proxy cannot reach a server at one of these.
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 
 class NotLoggedIn(BackscrollError):

@@ -8,7 +8,7 @@ from hooks_installer.capture.catch_up import catch_up
 from hooks_installer.capture.notes import note_path, read_note
 from hooks_installer.capture.project import place_of
 from hooks_installer.capture.recorder import recording
-from hooks_installer.capture.spool import Spool, SpooledSession, spool_for, spools_of
+from hooks_installer.capture.spool import SpooledSession, spool_for, spools_of
 from hooks_installer.capture.surroundings import Surroundings
 from hooks_installer.clients import with_companions
 from hooks_installer.clients.sources import SessionKey, Source
@@ -64,11 +64,11 @@ def flush_session(login: Login, client: str, source_id: str) -> bool:
     return not any(session.parcels() for session in sessions)
 
 
-def forget_session(login: Login, client: str, source_id: str, agent_id: str = "") -> None:
+def forget_session(login: Login, client: str, source_id: str) -> None:
     """Drop what is waiting of a session and its sub-agents, and capture no more of them."""
-    key = SessionKey(client, source_id, agent_id)
+    key = SessionKey(client, source_id)
     for spool in spools_of(login) or [spool_for(login)]:
-        agents = [] if agent_id else [*spool.sessions(key), *spool.waiting(key)]
+        agents = [*spool.sessions(key), *spool.waiting(key)]
         for session in dict.fromkeys([spool.session(key), *agents]):
             session.stop()
 
@@ -83,7 +83,7 @@ def forget_waiting(login: Login, cwd: str | Path) -> None:
 
 def _read_again(session: SpooledSession) -> None:
     state = session.load()
-    surroundings = _surroundings(session.spool, state.folders)
+    surroundings = Surroundings(state.folders, session.spool.redaction_patterns)
     if state.key is None or surroundings.is_excluded:
         return
     known = [
@@ -94,7 +94,3 @@ def _read_again(session: SpooledSession) -> None:
     for source in with_companions(known):
         with recording(session.spool, source.key, surroundings, live=True) as recorder:
             recorder.read(source)
-
-
-def _surroundings(spool: Spool, folders: list[str]) -> Surroundings:
-    return Surroundings(folders, spool.redaction_patterns)

@@ -12,7 +12,7 @@ from hooks_installer.capture.reading import RUN_TARGET_BYTES
 from hooks_installer.capture.recorder import patterns_mark, recording
 from hooks_installer.capture.spool import Spool, SpooledSession, device_id
 from hooks_installer.capture.surroundings import Surroundings
-from hooks_installer.inline.files import log
+from hooks_installer.inline.files import POLICY_NAME, log
 
 # A server that asks for a longer pause is asked again all the same.
 RETRY_AFTER_MAX_SECONDS = 3600
@@ -51,7 +51,7 @@ def note_answer(spool: Spool, answer: Any) -> None:
         with spool.changing_account() as account:
             account.must_compare_cursors |= news[1] != account.restored_at
             account.policy, account.restored_at, account.not_before = *news, 0
-        write_json(spool.folder.parent.with_name("policy.json"), news[0])
+        write_json(spool.folder.parent.with_name(POLICY_NAME), news[0])
 
 
 def _send_all(api: Api, session: SpooledSession, is_fresh: bool) -> None:

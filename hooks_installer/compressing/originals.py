@@ -5,7 +5,7 @@ import time
 
 from hooks_installer.compressing import setting
 from hooks_installer.compression import is_marker
-from hooks_installer.inline.files import home_path
+from hooks_installer.inline.files import home_path, read_or_empty, write_private
 
 # After this a marker restores from the server.
 KEPT_DAYS = 14
@@ -17,21 +17,21 @@ POLL_SECONDS = 0.05
 def promise(marker: str) -> None:
     """An empty file: the original is on its way."""
     if not os.path.exists(_path(marker)):
-        setting.write(_path(marker), b"")
+        write_private(_path(marker), b"")
 
 
 def keep(marker: str, text: str, cwd: str) -> None:
     from hooks_installer.capture import redactor_for
 
     redacted, _ = redactor_for(cwd).text(text)
-    setting.write(_path(marker), redacted.encode(errors="surrogatepass"))
+    write_private(_path(marker), redacted.encode(errors="surrogatepass"))
 
 
 def restore(marker: str) -> str | None:
     if not is_marker(marker) or not os.path.exists(path := _path(marker)):
         return None
     deadline = min(os.path.getmtime(path), time.time()) + PROMISE_SECONDS
-    while not (content := setting.read(path)) and time.time() < deadline:
+    while not (content := read_or_empty(path)) and time.time() < deadline:
         time.sleep(POLL_SECONDS)
     return content.decode(errors="surrogatepass") or None
 

@@ -5,6 +5,7 @@ import os
 from hooks_installer.compressing import dialects, originals, setting, tally
 from hooks_installer.compression import VERSION, Window, compress, may_have_cleared
 from hooks_installer.inline.call import HookCall
+from hooks_installer.inline.files import read_or_empty, write_private
 from hooks_installer.inline.locks import FileLock
 
 # Parallel calls wait for each other this long, and then show their results whole.
@@ -23,7 +24,7 @@ def shorten(call: HookCall, mode: str, window_path: str) -> None:
             call.record("Compression", {"mode": mode})
             call.later(originals.prune)
         shortened = compress(result, window)
-        setting.write(window_path, _stamp() + window.saved())
+        write_private(window_path, _stamp() + window.saved())
     finally:
         lock.release()
     tally.add(mode, len(result.text), len(shortened.text if shortened else result.text))
@@ -43,7 +44,7 @@ def _stamp() -> bytes:
 
 
 def _load(call: HookCall, path: str) -> Window | None:
-    saved = setting.read(path)
+    saved = read_or_empty(path)
     if not saved.startswith(_stamp()):
         return None
     if may_have_cleared(call.client, call.at - os.path.getmtime(path)):

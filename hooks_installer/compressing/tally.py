@@ -4,7 +4,7 @@ import os
 import time
 
 from hooks_installer.compressing import setting
-from hooks_installer.inline.files import home_path, open_private
+from hooks_installer.inline.files import home_path, open_private, read_or_empty
 
 FOLDER = "tallies"
 
@@ -25,7 +25,7 @@ def totals(mode: str) -> dict[str, int]:
         else []
     )
     lines = [
-        line for name in names for line in setting.read(os.path.join(folder, name)).splitlines()
+        line for name in names for line in read_or_empty(os.path.join(folder, name)).splitlines()
     ]
     sizes = [
         (int(before), int(after))

@@ -10,6 +10,7 @@ from hooks_installer.injection import wire
 from hooks_installer.injection.choices import HINTS, RESTORE, wait_seconds
 from hooks_installer.injection.state import EXCLUDED, Pause, Told
 from hooks_installer.inline.call import HookCall
+from hooks_installer.inline.files import POLICY_NAME
 
 PATHS = {RESTORE: "injection/start", HINTS: "injection/hints"}
 # A prompt is cut only after it is redacted, so that no secret is cut in two and missed.
@@ -55,4 +56,4 @@ def _organization_patterns(login: Login) -> list[str]:
         from hooks_installer.capture import cached_policy
 
         return list(cached_policy(login).get("redaction_patterns", ()))
-    return list(read_cache(home() / "policy.json").get("redaction_patterns", ()))
+    return list(read_cache(home() / POLICY_NAME).get("redaction_patterns", ()))

@@ -2,8 +2,7 @@
 
 import os
 
-from hooks_installer.compressing.setting import read, write
-from hooks_installer.inline.files import home_path
+from hooks_installer.inline.files import home_path, read_or_empty, write_private
 
 RESTORE, INSTRUCTION, HINTS = PARTS = ("restore", "instruction", "hints")
 FOLDER = "injection"
@@ -21,12 +20,12 @@ def enabled_parts() -> list[str]:
 
 
 def saved_parts() -> list[str]:
-    off = read(home_path(FOLDER, "off")).decode(errors="replace").split()
+    off = read_or_empty(home_path(FOLDER, "off")).decode(errors="replace").split()
     return [part for part in PARTS if part not in off]
 
 
 def save_parts(parts: list[str]) -> None:
-    write(home_path(FOLDER, "off"), " ".join(p for p in PARTS if p not in parts).encode())
+    write_private(home_path(FOLDER, "off"), " ".join(p for p in PARTS if p not in parts).encode())
 
 
 def wait_seconds(part: str) -> float:

@@ -4,10 +4,15 @@ import os
 import time
 from binascii import crc32
 
-from hooks_installer.compressing.setting import read, write
 from hooks_installer.injection.choices import FOLDER, HINTS, RESTORE
 from hooks_installer.inline.call import HookCall
-from hooks_installer.inline.files import FailuresLogged, home_path, open_private
+from hooks_installer.inline.files import (
+    FailuresLogged,
+    home_path,
+    open_private,
+    read_or_empty,
+    write_private,
+)
 from hooks_installer.inline.presence import file_name, login_mark
 
 INSTRUCTED, RESTORED, COMPACTED, EXCLUDED = "instructed", "restored", "compacted", "excluded"
@@ -21,7 +26,7 @@ class Told:
 
     def __init__(self, call: HookCall) -> None:
         self._path = home_path(FOLDER, "state", file_name(call.client, call.source_id))
-        self.marks = read(self._path).decode(errors="replace").split()
+        self.marks = read_or_empty(self._path).decode(errors="replace").split()
 
     def add(self, *marks: str) -> None:
         self.marks += marks
@@ -43,13 +48,13 @@ class Pause:
         where = f"{login_mark()} {os.environ.get('BACKSCROLL_URL', '')} {call.cwd}"
         self._stem = home_path(FOLDER, "state", f"pause-{crc32(where.encode(errors='replace')):x}")
         self._part = part
-        count, _, until = read(f"{self._stem}.{part}").partition(b" ")
+        count, _, until = read_or_empty(f"{self._stem}.{part}").partition(b" ")
         self._failures = int(count) if count.isdigit() else 0
         self.is_on = until.isdigit() and 0 < int(until) - call.at <= PAUSE_MAX_SECONDS + 1
 
     def end(self) -> None:
         if self._failures:
-            write(f"{self._stem}.{self._part}", b"")
+            write_private(f"{self._stem}.{self._part}", b"")
 
     def extend(self, *, is_down: bool) -> None:
         """One late answer may be a server warming up; and one too slow for hints may restore."""
@@ -57,7 +62,7 @@ class Pause:
         seconds = min(FIRST_PAUSE_SECONDS * 2 ** min(failures - 2, 9), PAUSE_MAX_SECONDS)
         until = time.time() + seconds if failures > 1 else 0
         for part in (RESTORE, HINTS) if is_down or self._part == RESTORE else (HINTS,):
-            write(f"{self._stem}.{part}", b"%d %d" % (failures, until))
+            write_private(f"{self._stem}.{part}", b"%d %d" % (failures, until))
 
 
 def remove_old() -> None:

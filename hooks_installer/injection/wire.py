@@ -7,11 +7,10 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from hooks_installer.account.login import Login
+from hooks_installer.account.login import LOOPBACK_HOSTS, Login
 from hooks_installer.inline.call import as_json, parse_json
 
 ANSWER_MAX_BYTES = 1 << 20
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class NoAnswer(Exception):
@@ -51,7 +50,7 @@ def post(login: Login, path: str, fields: dict[str, Any], seconds: float) -> dic
 def _has_proxy(address: SplitResult) -> bool:
     names = (f"{address.scheme}_proxy", "all_proxy")
     is_set = any(os.environ.get(name) or os.environ.get(name.upper()) for name in names)
-    return is_set and address.hostname not in _LOOPBACK
+    return is_set and address.hostname not in LOOPBACK_HOSTS
 
 
 def _through_proxy(login: Login, path: str, fields: Any, timeout: float) -> Callable[[], Any]:

@@ -1,4 +1,4 @@
-"""The home folder, the log that `doctor` reads, and files that may vanish."""
+"""The home folder and its small files, the log that `doctor` reads, and files that may vanish."""
 
 import os
 import sys
@@ -6,6 +6,8 @@ import time
 
 from hooks_installer.errors import BackscrollError
 
+# The organization's wishes for laptops, as of the last server that answered.
+POLICY_NAME = "policy.json"
 LOG_NAME = "hook.log"
 # A few hundred failures; past it the log starts again, and one old log is kept.
 LOG_MAX_BYTES = 100_000
@@ -34,6 +36,22 @@ def open_private(path: str, flags: int) -> int:
     """An opener for `open`, which creates the file and its folder for the owner alone."""
     make_private_folder(os.path.dirname(path))
     return os.open(path, flags, PRIVATE_FILE_MODE)
+
+
+def read_or_empty(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
+
+
+def write_private(path: str, content: bytes) -> None:
+    """Atomic and owner-only, without the imports of `account.home`."""
+    partial = f"{path}.{os.getpid()}.partial"
+    with open(partial, "wb", opener=open_private) as file:
+        file.write(content)
+    os.replace(partial, path)
 
 
 def hold_open(path: str) -> None:

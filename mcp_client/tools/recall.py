@@ -23,7 +23,7 @@ def lcm_search(
     """Search this project's memory: past messages and summaries (episodic) and stored lessons
     (promoted). all: every project."""
     asked = {"query": query, "layers": layers or [], "tags": tags or [], "limit": limit}
-    return caller.api.post("recall/search", asked | where(caller, all))  # type: ignore[no-any-return]
+    return dict(caller.api.post("recall/search", asked | where(caller, all)))
 
 
 @tool(recalls=True)
@@ -43,13 +43,13 @@ def lcm_grep(
     compaction. Dates are ISO. all: every project. Then lcm_describe or lcm_expand an id."""
     asked = {"query": query, "mode": mode, "scope": scope, "sort": sort, "limit": limit}
     within = {"since": since or None, "before": before or None, "session_id": session_id}
-    return caller.api.post("recall/grep", asked | within | where(caller, all))  # type: ignore[no-any-return]
+    return dict(caller.api.post("recall/grep", asked | within | where(caller, all)))
 
 
 @tool(recalls=True)
 def lcm_describe(caller: Caller, id: str) -> Result:
     """Read one summary (sum_…), with the ids of its sources. Cheaper than lcm_expand."""
-    return caller.api.get("recall/describe", {"id": id})  # type: ignore[no-any-return]
+    return dict(caller.api.get("recall/describe", {"id": id}))
 
 
 @tool(recalls=True)
@@ -68,10 +68,12 @@ def lcm_expand(
 
         return expand_marker(caller, id, max_tokens, cursor)
     asked = {"id": id, "max_depth": max_depth, "include_messages": include_messages}
-    return caller.api.get("recall/expand", asked | {"max_tokens": max_tokens, "cursor": cursor})  # type: ignore[no-any-return]
+    return dict(
+        caller.api.get("recall/expand", asked | {"max_tokens": max_tokens, "cursor": cursor})
+    )
 
 
 @tool()
 def lcm_stats(caller: Caller, verbose: bool = False, all: bool = False) -> Result:
     """Count this project's sessions, messages, summaries, memories and tokens saved."""
-    return caller.api.post("recall/stats", {"verbose": verbose} | where(caller, all))  # type: ignore[no-any-return]
+    return dict(caller.api.post("recall/stats", {"verbose": verbose} | where(caller, all)))
