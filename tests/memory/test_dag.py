@@ -9,6 +9,7 @@ from backend.archive import work
 from backend.archive.models import Message, Session, Work
 from backend.common.tokens import estimate_tokens
 from backend.memory.dag import fold, leaves, occasions, reading
+from backend.memory.extractive.summary import summarize
 from backend.memory.models import Summary
 from backend.pipeline.rebuild import reindex
 from backend.transcripts.writers import ClaudeTranscript
@@ -23,11 +24,16 @@ def texts(session):
 def assert_lossless(session):
     messages = list(Message.objects.filter(session=session).order_by("position"))
 
-    def expanded(node):
-        summary = node.summary
+    summaries = list(Summary.objects.filter(session=session).order_by("first_position"))
+
+    def expanded(summary):
+        span = range(summary.first_position, summary.last_position + 1)
+        children = [
+            s for s in summaries if s.depth == summary.depth - 1 and s.first_position in span
+        ]
         assert summary.text.splitlines()[-1].startswith("Left out: ")
         assert summary.tokens == estimate_tokens(summary.text)
-        if not node.children:
+        if not children:
             under = [m for m in messages if summary.first_position <= m.position]
             under = [m for m in under if m.position <= summary.last_position]
             sizes = [estimate_tokens(leaves.source_text(message.entry)) for message in under]
@@ -35,16 +41,13 @@ def assert_lossless(session):
             assert summary.tokens < sum(sizes) and summary.tokens <= 1200
             assert sum(sizes[:-1]) <= leaves.LEAF_MAX_INPUT_TOKENS
             return under
-        # Depth falls along every edge, so there is no cycle.
-        assert {child.summary.depth for child in node.children} == {summary.depth - 1}
-        assert summary.tokens < sum(child.summary.tokens for child in node.children)
+        assert summary.tokens < sum(child.tokens for child in children)
         assert summary.tokens <= 900
-        return [message for child in node.children for message in expanded(child)]
+        return [message for child in children for message in expanded(child)]
 
-    forest, top = reading.outline(session), reading.top_level(session)
-    assert [node.summary for node in forest] == top
+    top = reading.top_level(session)
     tail = list(reading.unfolded_tail(session, top))
-    assert [message for node in forest for message in expanded(node)] + tail == messages
+    assert [message for each in top for message in expanded(each)] + tail == messages
     return tail
 
 
@@ -165,7 +168,7 @@ def test_a_summary_tells_the_work_in_clean_markdown_and_nothing_recalled(owner):
     ):
         assert expected in text
     for unwanted in ("|", "```", "zanzibar", "lcm_"):
-        assert unwanted not in text + reading.overview(session)
+        assert unwanted not in text + summarize(reading.session_notes(session), 0, 700)
 
 
 def test_folding_does_not_wait_when_the_client_is_about_to_compact(owner):

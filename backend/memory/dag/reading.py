@@ -1,7 +1,5 @@
 """What pages, documents and injection read of a session's DAG. Callers have checked access."""
 
-from dataclasses import dataclass, field
-
 from django.db.models import Count, Min, Q, QuerySet
 
 from backend.archive.messages import in_order
@@ -9,10 +7,7 @@ from backend.archive.models import Message, Session
 from backend.memory.dag.leaves import path_shortener
 from backend.memory.dag.levels import notes_of
 from backend.memory.extractive.notes import Note, notes_on
-from backend.memory.extractive.summary import summarize
 from backend.memory.models import Dag, Summary
-
-OVERVIEW_TOKENS = 700
 
 
 def dag_of(session: Session) -> Dag:
@@ -51,24 +46,6 @@ def unfolded_tail(session: Session, top: list[Summary]) -> QuerySet[Message]:
     return Message.objects.filter(session=session, position__gt=after).order_by("position")
 
 
-@dataclass
-class Node:
-    summary: Summary
-    children: list["Node"] = field(default_factory=list)
-
-
-def outline(session: Session) -> list[Node]:
-    """The whole DAG as a forest, in one query."""
-    roots: list[Node] = []
-    path: list[Node] = []
-    for summary in session.summary_set.order_by("first_position", "-depth"):
-        while path and path[-1].summary.last_position < summary.first_position:
-            path.pop()
-        (path[-1].children if path else roots).append(node := Node(summary))
-        path.append(node)
-    return roots
-
-
 def session_notes(session: Session) -> list[Note]:
     """On every message up to now: from the leaves where they still hold, else from the messages."""
     dag = dag_of(session)
@@ -80,9 +57,3 @@ def session_notes(session: Session) -> list[Note]:
     for message in in_order(unfolded_tail(session, leaves)):
         notes += notes_on(message.entry, message.public_id, relative)
     return notes
-
-
-def overview(session: Session, max_tokens: int = OVERVIEW_TOKENS) -> str:
-    """The whole session in Markdown, made without a model; empty if nothing has been said."""
-    notes = session_notes(session)
-    return summarize(notes, session.entry_count, max_tokens) if notes else ""

@@ -44,7 +44,6 @@ class Failure:
     last: Note
     times: int = 1
     edited: dict[str, None] = field(default_factory=dict)
-    cause: Note | None = None
     passed: Note | None = None
 
 
@@ -94,8 +93,6 @@ class Story:
             for command, failure in list(failing.items()):
                 if note.topic is Topic.FILE:
                     failure.edited[note.subject] = None
-                elif note.topic is Topic.CAUSE:
-                    failure.cause = failure.cause or note
                 elif note.topic in RUNS and not note.failed:  # noqa: SIM102
                     if commands.covers(note.subject, command):
                         failing.pop(command).passed = note
