@@ -106,9 +106,11 @@ def access_projects(viewer: Member, name: str) -> list[Project]:
 def project_to_manage(actor: Member, name: str) -> Project:
     """Exactly one. An admin may also name in full a project whose sessions they cannot read."""
     named = Project.objects.filter(organization=actor.organization_id, name=storable(name))
-    found = (actor.is_admin and list(named.filter(merged_into=None))) or access_projects(
-        actor, name
-    )
+    found = list(named.filter(merged_into=None)) if actor.is_admin else []
+    return only_project(found or access_projects(actor, name))
+
+
+def only_project(found: list[Project]) -> Project:
     if len(found) > 1:
         names = ", ".join(project.name for project in found[:5])
         raise Conflict(f"Several projects match; give one of: {names}.", code="ambiguous_project")

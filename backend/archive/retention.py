@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from backend.accounts import audit
-from backend.accounts.models import AuditEvent, Member, Organization
+from backend.accounts.models import Member, Organization
 from backend.accounts.people import require_admin
 from backend.archive import work
 from backend.archive.erasure import erase_sessions
@@ -66,10 +66,10 @@ def set_retention(days: int | None, *, actor: Member) -> None:
 def apply_retention() -> None:
     for organization in Organization.objects.filter(retention_days__isnull=False):
         if count := erase_sessions(expired(organization, organization.retention_days), wait=False):
-            AuditEvent.objects.create(
-                organization=organization,
-                event="retention.applied",
-                subject_type="organization",
-                subject_id=str(organization.id),
-                details={"sessions": count, "days": organization.retention_days},
+            audit.record_without_actor(
+                "retention.applied",
+                organization_id=organization.id,
+                subject=organization,
+                sessions=count,
+                days=organization.retention_days,
             )

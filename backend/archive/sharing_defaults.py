@@ -11,9 +11,9 @@ from backend.accounts.models import Member, Team
 from backend.accounts.people import require_admin
 from backend.archive.models import Project, Session, SharingDefault
 from backend.archive.models.sharing import Reach
-from backend.archive.projects import access_projects, identify, project_for
+from backend.archive.projects import access_projects, identify, only_project, project_for
 from backend.archive.sharing import grant, require_allowed
-from backend.common.errors import Conflict, NotFound, Problem
+from backend.common.errors import NotFound, Problem
 from backend.transcripts.model import Facts
 
 
@@ -27,11 +27,7 @@ def _project(actor: Member, name: str) -> Project:
     """A git remote names a project even before its first session, or one that is all private."""
     if ("://" in name or "@" in name) and (identity := identify({"remote": name.strip()})):
         return project_for(actor.organization_id, identity)
-    projects = access_projects(actor, name)
-    if len(projects) > 1:
-        names = ", ".join(project.name for project in projects[:5])
-        raise Conflict(f"Several projects match; give one of: {names}.", code="ambiguous_project")
-    return projects[0]
+    return only_project(access_projects(actor, name))
 
 
 @transaction.atomic

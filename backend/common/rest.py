@@ -75,6 +75,13 @@ def declared_length(request: HttpRequest, max_bytes: int, code: str = "too_large
     return int(length)
 
 
+def json_body(body: bytes) -> Any:
+    try:
+        return jsonio.loads(body)
+    except ValueError as error:
+        raise Problem(f"The body is not valid JSON: {error}", code="bad_json") from None
+
+
 class JsonParser(parsers.BaseParser):
     media_type = "application/json"
 
@@ -85,10 +92,7 @@ class JsonParser(parsers.BaseParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
         length = declared_length((parser_context or {})["request"], JSON_BODY_MAX_BYTES)
-        try:
-            return jsonio.loads(stream.read(length))
-        except ValueError as error:
-            raise Problem(f"The body is not valid JSON: {error}", code="bad_json") from None
+        return json_body(stream.read(length))
 
 
 class JsonRenderer(renderers.BaseRenderer):

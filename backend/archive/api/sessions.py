@@ -17,10 +17,8 @@ from backend.archive.rows import SessionRow, session_link, session_row
 from backend.archive.sessions import TITLE_MAX_CHARS, rename_session
 from backend.archive.transfer import transfer_session
 from backend.archive.upload_format import UPLOAD_MAX_BYTES
-from backend.common import jsonio
-from backend.common.errors import Problem
 from backend.common.paging import PageQuery, encode_cursor, page_of
-from backend.common.rest import Input, declared_length, documented
+from backend.common.rest import Input, declared_length, documented, json_body
 
 
 class TransferQuery(Input):
@@ -120,11 +118,7 @@ class ImportsSessions(MemberView):
     def post(self, request: Request) -> Response:
         """Stores another tool's session; a repeat is harmless. See docs/data.md."""
         length = declared_length(request, UPLOAD_MAX_BYTES)
-        try:
-            document = jsonio.loads(request.read(length))
-        except ValueError as error:
-            raise Problem(f"The body is not valid JSON: {error}", code="bad_json") from None
-        session, created = import_session(self.viewer, document)
+        session, created = import_session(self.viewer, json_body(request.read(length)))
         return Response(
             Imported(session_id=session.id, link=session_link(session.id), created=created)
         )

@@ -13,6 +13,10 @@ from backend.transcripts.model import Entry
 
 PUBLIC_ID_PREFIX, PUBLIC_ID_DIGITS = "msg_", 20
 RECALLED_PLACEHOLDER = "[Recalled from Backscroll; shown only to this session's owner.]"
+# Of a Reply: all that the model was sent.
+CONTEXT_TOKENS = (
+    models.F("input_tokens") + models.F("cache_read_tokens") + models.F("cache_write_tokens")
+)
 
 
 def public_message_id(message_id: UUID) -> str:

@@ -46,6 +46,10 @@ class SessionQuerySet(models.QuerySet["Session"]):
     def roots(self) -> Self:
         return self.filter(agent_id="")
 
+    def under(self, session: "Session") -> Self:
+        """A root with its sub-agents, or a sub-agent alone."""
+        return self.filter(id=session.id) if session.is_subagent else self.filter(root=session)
+
 
 class Session(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)

@@ -6,15 +6,15 @@ from datetime import date, datetime
 from typing import Any, TypedDict
 from uuid import UUID
 
-from django.db.models import Case, F, Q, QuerySet, Sum, When
+from django.db.models import Case, Q, QuerySet, Sum, When
 from django.db.models.functions import Coalesce, TruncDate
 
 from backend.archive.models import Reply, Session
+from backend.archive.models.messages import CONTEXT_TOKENS
 from backend.insights.usage.models import Activity
 from backend.insights.usage.prices import TIER_STARTS, PriceList
 
 KINDS = ("input", "output", "cache_read", "cache_write")
-CONTEXT = F("input_tokens") + F("cache_read_tokens") + F("cache_write_tokens")
 
 
 class Figures(TypedDict):
@@ -94,7 +94,7 @@ def slices(
         activity = activity.filter(start__gte=start, start__lt=end)
     tiers = [When(total=False, context__gt=start, then=start + 1) for start in TIER_STARTS[::-1]]
     grouped: Iterable[tuple[Any, ...]] = (
-        replies.alias(context=CONTEXT)
+        replies.alias(context=CONTEXT_TOKENS)
         .values_list(
             TruncDate(Coalesce("at", "session__started_at")),
             *_OF_SESSION,
@@ -130,5 +130,4 @@ def total_of(parts: Iterable[Slice]) -> Figures:
 
 def session_usage(session: Session) -> Figures:
     """With its sub-agents. The caller has checked access."""
-    family = Session.objects.filter(Q(id=session.id) | Q(root=session))
-    return total_of(slices(session.organization_id, family))
+    return total_of(slices(session.organization_id, Session.objects.under(session)))

@@ -5,6 +5,7 @@ from django.db.models import F, Sum
 from django.utils import timezone
 
 from backend.archive.models import Message, Reply, Session
+from backend.archive.models.messages import CONTEXT_TOKENS
 from backend.memory.models import Dag
 from backend.transcripts.model import Kind
 
@@ -28,9 +29,8 @@ def has_compacted(session: Session, dag: Dag) -> bool:
 
 def is_crowded(session: Session, dag: Dag) -> bool:
     """Whether the context is past the threshold: by the last reply's usage, else by size."""
-    context = F("input_tokens") + F("cache_read_tokens") + F("cache_write_tokens")
     replies = Reply.objects.filter(session=session, total=False, at__isnull=False)
-    sizes = replies.annotate(tokens=context + F("output_tokens")).filter(tokens__gt=0)
+    sizes = replies.annotate(tokens=CONTEXT_TOKENS + F("output_tokens")).filter(tokens__gt=0)
     tokens = sizes.order_by("-at").values_list("tokens", flat=True).first()
     if tokens is None:
         unfolded = Message.objects.filter(session=session, position__gt=dag.folded_through)

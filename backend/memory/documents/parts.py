@@ -19,8 +19,7 @@ class Material:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        whose = {"id": session.id} if session.is_subagent else {"root": session}
-        self.family = Session.objects.filter(**whose)
+        self.family = Session.objects.under(session)
 
     @cached_property
     def story(self) -> Story:

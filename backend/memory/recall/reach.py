@@ -33,9 +33,8 @@ def reach_of(
     visible, memories = Session.objects.visible_to(viewer), Memory.objects.in_use_by(viewer)
     if session_id:
         session = access_session(viewer, session_id)
-        whose = {"id": session.id} if session.is_subagent else {"root": session}
         learned = memories.filter(Q(session=session) | Q(stored_in=session))
-        return Reach(visible.filter(**whose), learned, is_one_session=True)
+        return Reach(visible.under(session), learned, is_one_session=True)
     if all or not (labels or project_name):
         return Reach(visible, memories)
     if project_name:
