@@ -1,6 +1,8 @@
 """One change to a file, told briefly: its diff, the request behind it and the reasoning."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import TypedDict
 
 from backend.archive.models import Message, Session
@@ -8,12 +10,17 @@ from backend.archive.projects import relative_path, root_of
 from backend.common.text import one_line, storable
 from backend.search.models import PATH_MAX_CHARS, Touch
 from backend.transcripts.model import Kind
+from backend.transcripts.prompts import slash_request
 
 DIFF_LINES = 8
 LINE_CHARS = 140
 SAID_CHARS = 300
 # A request shorter than this, such as "go ahead", explains nothing without the one before.
 _TELLING_CHARS = 30
+_REQUESTS_JOINED = 3
+# No column tells a slash command from other context, so this much is opened between two prompts.
+_CONTEXT_READ = 500
+_COMMAND_MAX_BYTES = 20_000
 
 
 class Change(TypedDict):
@@ -73,15 +80,28 @@ def describe(touch: Touch, start: int = 0) -> Change:
 
 def why(session: Session, position: int) -> Why:
     """What was asked before that position, and the last thing said or thought since."""
-    earlier = Message.objects.filter(session=session, position__lt=position, recalled=False)
-    earlier = earlier.order_by("-position")
-    requests = list(earlier.filter(kind=Kind.USER)[:3])
-    asked: list[str] = []
-    for message in requests:
-        if sum(map(len, asked)) < _TELLING_CHARS:
-            asked.insert(0, one_line(message.entry.text, SAID_CHARS))
-    reasoning = last_said(session, requests[0].position if requests else -1, position)
-    return Why(request=" → ".join(asked) or None, reasoning=reasoning)
+    asked: dict[int, str] = {}
+    for at, text in islice(_requests(session, position), _REQUESTS_JOINED):
+        asked[at] = one_line(text, SAID_CHARS)
+        if sum(map(len, asked.values())) >= _TELLING_CHARS:
+            break
+    reasoning = last_said(session, max(asked, default=-1), position)
+    return Why(request=" → ".join(reversed(asked.values())) or None, reasoning=reasoning)
+
+
+def _requests(session: Session, before: int) -> Iterator[tuple[int, str]]:
+    """Prompts and slash commands with their positions, the latest first."""
+    messages = Message.objects.filter(session=session, recalled=False).order_by("-position")
+    context = messages.filter(kind=Kind.CONTEXT, size__lte=_COMMAND_MAX_BYTES)
+    prompts = messages.filter(kind=Kind.USER, position__lt=before)[:_REQUESTS_JOINED]
+    for prompt in (*prompts, None):
+        after = prompt.position if prompt else -1
+        for message in context.filter(position__gt=after, position__lt=before)[:_CONTEXT_READ]:
+            if message.entry.label == "command" and (typed := slash_request(message.entry.text)):
+                yield message.position, typed
+        if prompt:
+            yield prompt.position, prompt.entry.text
+        before = after
 
 
 def last_said(session: Session, after: int, before: int) -> str | None:

@@ -25,12 +25,26 @@ _PREFIXES = {
 # Clients put these in front of a prompt, in the same block of text.
 _PREAMBLES = frozenset({"reminder", "editor", "hook_context", "instructions"})
 MAX_PREAMBLES = 20
+_SLASH_COMMAND = re.compile(r"<command-name>([^<]+)</command-name>")
+_SLASH_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
+_HOUSEKEEPING = re.compile(
+    r"/(?:clear|compact|model|exit|quit|resume|config|plugin|login|logout|mcp|context|status|cost"
+    r"|usage|help|doctor|permissions|hooks|ide|rename|export|effort|memory|agents)$"
+)
 
 
 def machine_label(text: str) -> str:
     if tag := _OPENING_TAG.match(text):
         return _TAGS.get(tag[1], "")
     return next((label for prefix, label in _PREFIXES.items() if text.startswith(prefix)), "")
+
+
+def slash_request(text: str) -> str:
+    """A slash command as it was typed; nothing if it asks for no work."""
+    name, arguments = _SLASH_COMMAND.search(text), _SLASH_ARGUMENTS.search(text)
+    if not name or _HOUSEKEEPING.match(name[1]):
+        return ""
+    return f"{name[1]} {arguments[1] if arguments else ''}".strip()
 
 
 def split_prompt(text: str) -> list[tuple[str, str]]:

@@ -61,6 +61,22 @@ def test_a_file_is_found_by_any_of_its_names_and_explained(owner, teammate, lapt
     assert "Asked: Charge sales tax" in laptop.command("brief", "tax.py")
 
 
+def test_a_slash_command_is_a_request_unless_it_is_housekeeping(owner, laptop):
+    command = "<command-name>{}</command-name>\n<command-args>{}</command-args>".format
+    chat = ClaudeTranscript().user(command("/fix-issue", "totals drift by a cent"))
+    chat.user("<system-reminder>Be brief</system-reminder>").write("first.py", TAX)
+    chat.user(command("/model", "opus")).user("go on").write("second.py", TAX)
+    chat.user("Now explain how the rounding works to me").assistant("It rounds each line.")
+    owner.upload(chat.user(command("/simplify", "the whole billing folder")).write("third.py", TAX))
+    for path, request in {
+        "first.py": "/fix-issue totals drift by a cent",
+        "second.py": "/fix-issue totals drift by a cent → go on",
+        "third.py": "/simplify the whole billing folder",
+    }.items():
+        (chapter,) = laptop.tool("file_brief", path=path)["sessions"]
+        assert (chapter["request"], chapter.get("reasoning")) == (request, None)
+
+
 def test_a_fix_is_what_came_before_the_same_command_passed(owner, teammate, laptop):
     error = "{}/cart.py:{}: in total\nE   TypeError: unsupported operand type(s) for +: 'Decimal'"
     fixed = ClaudeTranscript("fixed").user("Fix the total")

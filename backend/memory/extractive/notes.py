@@ -9,6 +9,7 @@ from msgspec import Struct
 from backend.memory.extractive import commands, plans, prose
 from backend.memory.extractive.remarks import ending_of, remarks
 from backend.transcripts.model import Action, Entry, FileTouch, Kind
+from backend.transcripts.prompts import slash_request
 from backend.transcripts.values import mapping, string
 
 REQUEST_MAX_CHARS = 700
@@ -16,12 +17,6 @@ REPLY_MAX_CHARS = 450
 RECAP_MAX_CHARS = 700
 FILES_A_CALL = 200
 
-_SLASH_COMMAND = re.compile(r"<command-name>([^<]+)</command-name>\s*(?:<command-m.*\s*)?")
-_SLASH_ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.DOTALL)
-_HOUSEKEEPING = re.compile(
-    r"/(?:clear|compact|model|exit|quit|resume|config|plugin|login|logout|mcp|context|status|cost"
-    r"|usage|help|doctor|permissions|hooks|ide|rename|export|effort|memory|agents)$"
-)
 _REFUSED = re.compile(r"The user doesn't want to|The user rejected|.{0,40}(?:rejected|aborted) by")
 _UNFINISHED = re.compile(r"Process running with session|Command running in background")
 _ANSWER = re.compile(r'"([^"]{1,1000})"="([^"]{1,1000})"')
@@ -81,7 +76,8 @@ def _notes(entry: Entry, relative: Callable[[str], str]) -> Iterator[Note]:
     elif entry.kind is Kind.COMPACTION:
         yield from _recap(entry.text)
     elif entry.kind is Kind.CONTEXT and entry.label == "command":
-        yield from _slash_command(entry.text[: prose.READ_MAX_CHARS])
+        if request := slash_request(entry.text[: prose.READ_MAX_CHARS]):
+            yield from _said(request, by_user=True)
     elif entry.tool is not None:
         if not entry.failed:
             changes = [touch for touch in entry.files if touch.how != "read"][:FILES_A_CALL]
@@ -99,12 +95,6 @@ def _said(text: str, *, by_user: bool) -> Iterator[Note]:
         yield Note(topic, line, offer)
     for remark, sentence, weight in remarks(text, by_user=by_user):
         yield Note(Topic(remark), sentence, "user" if by_user else "", weight=weight)
-
-
-def _slash_command(text: str) -> Iterator[Note]:
-    name, arguments = _SLASH_COMMAND.search(text), _SLASH_ARGUMENTS.search(text)
-    if name and not _HOUSEKEEPING.match(name[1]):
-        yield from _said(f"{name[1]} {arguments[1] if arguments else ''}", by_user=True)
 
 
 def _recap(text: str) -> Iterator[Note]:
