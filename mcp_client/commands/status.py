@@ -1,5 +1,6 @@
 """`backscroll status`."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 from mcp_client.output import JsonFlag, counted, print_json, print_table, say
 
 if TYPE_CHECKING:
+    from hooks_installer.account.api import Api
     from hooks_installer.account.login import Login
 
 STATISTICS_TIMEOUT_SECONDS = 10
@@ -41,6 +43,12 @@ def _report(cwd: Path) -> dict[str, Any]:
     except NotLoggedIn:
         login = None
     surroundings = Surroundings([str(cwd)])
+    statistics = embeddings = None
+    if login and not surroundings.is_excluded:  # Asking would send its path and remote.
+        labels = surroundings.place.labels
+        statistics = _ask(login, lambda api: api.post("recall/stats", {"labels": labels}))
+        if "error" not in statistics:
+            embeddings = _ask(login, lambda api: api.get("search/embeddings"))
     return {
         "login": login and {"url": login.url, "profile": login.profile, "email": login.email},
         "project": surroundings.place.name,
@@ -49,20 +57,18 @@ def _report(cwd: Path) -> dict[str, Any]:
         "exclude": surroundings.settings.exclude,
         "only_included": surroundings.settings.only_included,
         **asdict(backlog_of(login)),
-        # Asking would send an excluded folder's path and remote.
-        "statistics": _statistics(login, surroundings.place.labels)
-        if login and not surroundings.is_excluded
-        else None,
+        "statistics": statistics,
+        "embeddings": embeddings,
     }
 
 
-def _statistics(login: "Login", labels: dict[str, str]) -> dict[str, Any]:
+def _ask(login: "Login", question: "Callable[[Api], Any]") -> dict[str, Any]:
     """The rest of the status is needed most when the server is down."""
     from hooks_installer.account.api import Api, ApiError
 
     try:
         with Api(login, timeout=STATISTICS_TIMEOUT_SECONDS) as api:
-            return dict(api.post("recall/stats", {"labels": labels}))
+            return dict(question(api))
     except ApiError as error:
         return {"error": str(error)}
 
@@ -80,6 +86,12 @@ def _in_words(stats: dict[str, Any]) -> str:
     )
 
 
+def _embedded(progress: dict[str, Any]) -> str:
+    if problem := progress.get("error") or progress["problem"]:
+        return str(problem)
+    return f"{progress['embedded']:,} of {counted(progress['sessions'], 'session')} ready"
+
+
 def _print(report: dict[str, Any]) -> None:
     if login := report["login"]:
         say(f"Login: {login['email'] or login['profile']} at {login['url']}")
@@ -92,6 +104,8 @@ def _print(report: dict[str, Any]) -> None:
             say(f"{name}: {', '.join(folders)}")
     if report["statistics"]:
         say(_in_words(report["statistics"]))
+    if report["embeddings"]:
+        say(f"Search by meaning: {_embedded(report['embeddings'])}")
     say(f"Last upload: {report['last_upload_at'] or 'never'}")
     if others := report["waiting_for_other_logins"]:
         say(f"Waiting for other logins: {counted(others, 'session')}")

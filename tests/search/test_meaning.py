@@ -76,6 +76,19 @@ def test_without_a_model_keywords_work_and_nothing_waits(owner, settings, tmp_pa
     assert (progress["sessions"], progress["embedded"]) == (1, 0) and progress["problem"]
 
 
+def test_status_shows_how_far_a_backfill_has_come(owner, on_laptop, settings):
+    providers.fetch_model()
+    settings.EMBEDDINGS = False
+    owner.upload(ClaudeTranscript().user(CHART))
+    laptop = on_laptop(owner)
+    assert "Search by meaning: Embeddings are turned off." in laptop.command("status")
+    settings.EMBEDDINGS = True
+    assert "Search by meaning: 0 of 1 session ready" in laptop.command("status")
+    refresh_outdated()
+    run_pipeline()
+    assert "Search by meaning: 1 of 1 session ready" in laptop.command("status")
+
+
 def test_an_endpoint_may_change_its_model_or_fail_with_search_still_up(owner, settings, endpoint):
     settings.EMBEDDING_MODEL = "small"
     owner.upload(ClaudeTranscript("chart").user(CHART).shell("make", "tool text"))
