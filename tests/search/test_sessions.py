@@ -140,11 +140,12 @@ def test_the_index_follows_turns_renames_and_rebuilds_and_skips_recalled_text(ow
     transcript = ClaudeTranscript("live").user("First turn").shell("make", "error: no rule", 2)
     session = owner.upload(transcript)
     transcript.user("Second turn, about walruses")
-    owner.upload(transcript.tool("mcp__backscroll__search_sessions", {"query": "x"}, "narwhal"))
+    owner.upload(transcript.tool("mcp__backscroll__search_sessions", {"query": "orca"}, "narwhal"))
+    owner.upload(transcript.shell("backscroll search beluga", "narwhal"))
     owner.put(f"sessions/{session.id}/title", title="Arctic mammals")
     run_pipeline()
     assert found(owner, "walrus") == found(owner, "arctic") == ["live"]
-    assert found(owner, "narwhal") == []
+    assert found(owner, "narwhal") == found(owner, "orca") == found(owner, "beluga") == []
     counts = Passage.objects.count(), Run.objects.count()
     reindex(Session.objects.all())
     run_pipeline()
