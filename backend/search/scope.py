@@ -1,5 +1,6 @@
 """The sessions that one search may look in, and how Postgres should reach their passages."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -65,10 +66,16 @@ class Scope:
 
 
 def fetch(sql: str, params: list[Any]) -> list[tuple[Any, ...]]:
-    """The planner takes `@@` for cheap, and would sooner test every passage than use the index."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        cursor.execute(sql, params)
+    """The planner takes `@@` for cheap, and would sooner test every passage than use the index.
+
+    Statements sent together are one transaction, so the settings end with no more round trips.
+    """
+    nested = connection.in_atomic_block
+    with transaction.atomic() if nested else nullcontext(), connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL enable_seqscan = off; SET LOCAL jit = off; {sql}", params)
+        while cursor.nextset():
+            pass
         rows: list[tuple[Any, ...]] = cursor.fetchall()
-        transaction.set_rollback(True)  # Ends the settings, even inside a caller's transaction.
+        if nested:
+            transaction.set_rollback(True)  # Ends the settings before the caller's next query.
     return rows

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import connection, transaction
 
 from backend.common.database import lock_until_commit
-from backend.search.models import Passage, TermStatistics
+from backend.search.models import TermStatistics
 
 SAMPLE_PASSAGES = 3000
 COMMON_FROM_SAMPLED = 4
@@ -44,9 +44,14 @@ def forget(organization_id: UUID) -> None:
 
 def _size(organization_id: UUID) -> int:
     """Digests are uniform, so the nth smallest tells how many there are."""
-    digests = Passage.objects.filter(organization=organization_id).order_by("digest")
-    nth = digests.values_list("digest", flat=True).distinct()[_SIZE_SAMPLE : _SIZE_SAMPLE + 1]
-    return next((_SIZE_SAMPLE * 2**64 // (digest + 2**63) for digest in nth), _SIZE_SAMPLE)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT DISTINCT digest FROM search_passage WHERE organization_id = %s "
+            "ORDER BY digest OFFSET %s LIMIT 1",
+            [organization_id, _SIZE_SAMPLE],
+        )
+        nth = cursor.fetchone()
+    return _SIZE_SAMPLE * 2**64 // (nth[0] + 2**63) if nth else _SIZE_SAMPLE
 
 
 def _cached(organization_id: UUID, size: int, lexemes: list[str]) -> dict[str, float] | None:

@@ -89,8 +89,12 @@ def _split(piece: str) -> tuple[str, ...]:
     return tuple(part.casefold() for part in parts)
 
 
+def _spellings(name: str) -> Iterator[str]:
+    return chain.from_iterable(map(_split, _PIECE.findall(name[:1000])))
+
+
 def _analyse_name(name: str) -> Word:
-    spellings = tuple(chain.from_iterable(map(_split, _PIECE.findall(name[:1000]))))
+    spellings = tuple(_spellings(name))
     joins = tuple(map(join, spellings, spellings[1:]))
     if len(spellings) > 2:
         joins += (stem(reduce(_glue, spellings)),)
@@ -157,6 +161,8 @@ def words(text: str) -> Iterator[Word]:
 
 @lru_cache(maxsize=2**15)
 def _parts(chunk: bytes) -> str:
+    if chunk.isascii():  # Most of the time of an analysis goes on joins, which are not needed.
+        return "".join([f"{stem(spelling)} " for spelling in _spellings(chunk.decode())])
     return "".join(f"{part} " for word in _analyse(chunk) for part in word.parts)
 
 

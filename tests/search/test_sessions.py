@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from django.db import connection
 
 from backend.archive.encryption import encrypt_session
 from backend.archive.models import Session
@@ -183,3 +184,9 @@ def test_common_words_still_find_their_sessions_when_they_are_too_many_to_fetch(
     assert found(owner, 'test cache flush "hit rate"') == ["noisy"]
     (hit,) = search_sessions(owner.member, "zep", typing=True).hits
     assert hit.session.source_id == "rare"
+
+
+def test_planner_settings_last_for_one_query(db):
+    assert scope.fetch("SELECT current_setting(%s)", ["enable_seqscan"]) == [("off",)]
+    with connection.cursor() as cursor:
+        assert cursor.execute("SHOW enable_seqscan").fetchone() == ("on",)
