@@ -13,7 +13,8 @@ from backend.dashboard import formats
 from backend.dashboard.colours import colour_of
 
 Unit = Callable[[float], str]
-AXIS_LABELS = 5  # As many as fit a phone.
+AXIS_LABELS = 5  # As many as fit a phone, while they are short.
+AXIS_CHARS = 44  # Of all its labels together, with a space after each.
 CALENDAR_LEVELS = 4
 
 
@@ -73,7 +74,8 @@ def _frame(
                 "link": links[index] if links else "",
             }
         )
-    every = math.ceil(count / AXIS_LABELS) or 1
+    room = AXIS_CHARS // (max(map(len, labels), default=0) + 1)
+    every = math.ceil(count / max(1, min(AXIS_LABELS, room))) or 1
     peak = f" Highest: {unit(highest)}, {labels[heights.index(max(heights))]}." if count else ""
     return {
         "description": f"{title}.{peak}",
@@ -177,4 +179,5 @@ def calendar(counts: Mapping[date, int], last: date, noun: str, weeks: int) -> S
         if day.weekday() == 0 and day.day <= 7 and offset // 7 < weeks - 1:
             months.append((x, f"{day:%b}"))
     description = f"{formats.counted(sum(values), noun)} in the last {weeks} weeks"
+    cells = cells if any(values) else []
     return _draw("calendar", cells=cells, months=months, width=weeks * 14, description=description)

@@ -51,15 +51,16 @@ def context(request: HttpRequest) -> dict[str, Any]:
     """Lazy, so that a page which shows no navigation asks nothing of the database."""
     found = SimpleLazyObject(lambda: memberships(request))
     theme = request.COOKIES.get("theme")
+    # allauth's pages, for passwords and second factors, belong under Account.
+    path = reverse("account") if request.path.startswith("/accounts/") else request.path
     return {
         "memberships": found,
         "viewer": SimpleLazyObject(lambda: next(iter(memberships(request)), None)),
         "sections": [
-            _link(name, "/" if name == "Home" else f"/{name.lower()}", request.path)
-            for name in SECTIONS
+            _link(name, "/" if name == "Home" else f"/{name.lower()}", path) for name in SECTIONS
         ],
         "settings_tabs": lambda: [
-            tab for viewer in memberships(request)[:1] for tab in tabs_for(viewer, request.path)
+            tab for viewer in memberships(request)[:1] for tab in tabs_for(viewer, path)
         ],
         "themes": THEMES,
         "theme": theme if theme in THEMES else THEMES[0],

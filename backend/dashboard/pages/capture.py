@@ -21,6 +21,7 @@ from backend.common.paging import Page, page_of
 from backend.dashboard.forms import checked
 from backend.dashboard.navigation import Tab
 from backend.dashboard.shell import admin_page
+from backend.search.progress import embedding_progress
 
 QUIET_DAYS = 7
 VERSIONS_A_PAGE = 20
@@ -83,6 +84,7 @@ def capture_health(request: HttpRequest, viewer: Member) -> HttpResponse:
         "puzzles": puzzles[:VERSIONS_A_PAGE],
         "more_puzzles": str(skip + VERSIONS_A_PAGE) if puzzles[VERSIONS_A_PAGE:] else None,
         "debts": _debts(viewer),
+        "embedding": embedding_progress(viewer),
     }
     return render(request, "dashboard/capture.html", context)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, F, Max, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -24,6 +24,7 @@ from backend.memory.promoted import changes, reading
 from backend.memory.promoted.rows import rows_of
 
 MEMORIES_A_PAGE = 25
+PROJECTS_IN_TABLE = 5
 AUDIENCES = dict(zip(SCOPES, ("Private", "My teams", "The organization"), strict=True))
 VIEWS = {
     "": "All in use",
@@ -81,6 +82,15 @@ def _cards(viewer: Member, memories: Sequence[Memory]) -> list[dict[str, Any]]:
     ]
 
 
+def _by_project(memories: QuerySet[Memory]) -> list[Any]:
+    rows = memories.values(name=F("project__name")).annotate(
+        count=Count("id", distinct=True),
+        pinned=Count("id", distinct=True, filter=Q(is_pinned=True)),
+        newest=Max("at"),
+    )
+    return list(rows.order_by("-count", "name")[:PROJECTS_IN_TABLE])
+
+
 @page
 def memories_page(request: HttpRequest, viewer: Member) -> HttpResponse:
     projects, filters = _projects(viewer), MemoryFilters(request.GET)
@@ -108,6 +118,7 @@ def memories_page(request: HttpRequest, viewer: Member) -> HttpResponse:
     context = {
         "filters": filters,
         "chart": charts.ranking(counts, colour=""),
+        "by_project": _by_project(memories),
         "is_narrowed": any(chosen.values()),
         "cards": _cards(viewer, found),
         "cursor": cursor,

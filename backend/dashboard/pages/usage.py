@@ -81,9 +81,10 @@ def _bars(
 def _cost_chart(report: Report, grouping: Grouping) -> SafeString:
     # A member may be in two teams, so teams' costs do not stack.
     stacked = "model" if grouping in ("day", "team") else grouping
-    largest = [row["name"] for row in report.rows(stacked) if row["estimated_cost_usd"]][
-        :SERIES_MAX
-    ]
+    costs = {
+        row["name"]: cost for row in report.rows(stacked) if (cost := row["estimated_cost_usd"])
+    }
+    largest = sorted(costs, key=lambda name: -costs[name])[:SERIES_MAX]
     micro_dollars: dict[str, Counter[date]] = defaultdict(
         Counter, {name: Counter() for name in largest}
     )

@@ -48,6 +48,17 @@ def when(at: datetime | None) -> str:
     )
 
 
+def _in_words(value: object) -> str:
+    if value in ("", None, []):
+        return "none"
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+@register.filter
+def details(values: dict[str, object]) -> str:
+    return "; ".join(f"{name}: {_in_words(value)}" for name, value in values.items())
+
+
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html(
@@ -161,9 +172,11 @@ def pager(context: Context, page: Page[Any] | str | None, name: str = "cursor") 
 
 
 @register.inclusion_tag("dashboard/parts/session_list.html")
-def session_list(sessions: Iterable[Session], show_owner: bool = True) -> dict[str, Any]:
+def session_list(
+    sessions: Iterable[Session], show_owner: bool = True, show_project: bool = True
+) -> dict[str, Any]:
     """Select `ROW_RELATIONS` first."""
-    return {"sessions": sessions, "show_owner": show_owner}
+    return {"sessions": sessions, "show_owner": show_owner, "show_project": show_project}
 
 
 @register.filter

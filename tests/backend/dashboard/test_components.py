@@ -90,3 +90,17 @@ def test_components_keep_text_as_text():
     )
     assert "<script" not in html
     assert "at most 3 characters" in html
+
+
+@pytest.mark.parametrize(
+    ("label", "shown"), [("Nov 23", 5), ("compaction", 4), ("Nov 23, 2020", 3)]
+)
+def test_an_axis_has_fewer_labels_when_they_are_long(label, shown):
+    chart = charts.bars("Cost", [label] * 30, [Series("Cost", [1] * 30)])
+    assert chart.count(f">{label}</text>") == shown
+
+
+def test_details_read_as_words():
+    values = {"to": "", "scopes": ["capture", "read"], "on": False, "name": "<b>"}
+    shown = render("{{ values|details }}", values=values)
+    assert shown == "to: none; scopes: capture, read; on: False; name: &lt;b&gt;"

@@ -6,9 +6,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from backend.archive.models import Session
+from backend.archive.models import Session, Work
 from backend.common.connect import connect_command
 from backend.dashboard.warmth import warm_up
+from backend.search.embedding.stage import EMBED
 from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
 from tests.support.cast import share
 
@@ -105,3 +106,25 @@ def test_capture_health_tells_an_admin_of_formats_but_not_content(admin, owner, 
         assert private not in page
     assert "hologram" not in outsider.browser().get("/settings/capture").text
     assert owner.browser().get("/settings/capture").status_code == 403
+
+
+def test_capture_health_shows_how_far_embedding_has_come(admin, settings, tmp_path):
+    first, _ = (admin.upload(ClaudeTranscript().user(text)) for text in ("One", "Two"))
+    browser = admin.browser()
+    assert "Search is by keyword only" in browser.get("/settings/capture").text
+
+    settings.EMBEDDINGS, settings.EMBEDDING_MODEL = True, str(tmp_path)
+    done = {"organization": first.organization, "version": str(tmp_path), "due_at": None}
+    Work.objects.update_or_create(done, session=first, stage=EMBED.name)
+    page = browser.get("/settings/capture").text
+    assert "1 of the 2 sessions" in page and "not on this server yet" in page
+
+
+def test_memory_has_a_table_of_what_the_viewer_may_see(owner, teammate):
+    owner.upload(ClaudeTranscript().user("Fix the cart"))
+    project, browser = Session.objects.get().project.name, owner.browser()
+    for text in ("Use pnpm", "Totals are in cents"):
+        browser.post("/memory/new", {"text": text, "scope": "mine", "project": project})
+    teammate.browser().post("/memory/new", {"text": "Deploy on Mondays", "scope": "mine"})
+    cells = re.findall(r"<td.*?>([^<>]+)<", browser.get("/memory").text)
+    assert cells[:3] == [project, "2", "0"] and "Every project" not in cells

@@ -13,7 +13,7 @@ from backend.archive.models import Message
 from backend.common.errors import NotFound
 from backend.dashboard.conversation.page import TAIL_BLOCKS, shared_conversation
 from backend.transcripts.recall import FENCE_START
-from backend.transcripts.writers import ClaudeTranscript
+from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
 from tests.support.cast import share
 
 HTMX = {"HX-Request": "true"}
@@ -185,3 +185,13 @@ def test_a_bad_address_is_explained(owner):
         assert browser.get(f"{url}?{query}").status_code == 400
     assert browser.get(url, {"at": "msg_" + "0" * 20}).status_code == 404
     assert browser.get("/messages/%00").status_code == 400
+
+
+def test_a_fork_that_copies_nothing_says_where_its_history_is(owner, teammate):
+    parent = CodexTranscript().user("Private beginnings")
+    owner.upload(parent)
+    fork = owner.upload(parent.fork().user("Go on"))
+    share(fork, member=teammate.member)
+    assert "from before the fork are there" in owner.browser().get(f"/sessions/{fork.id}").text
+    theirs = teammate.browser().get(f"/sessions/{fork.id}").text
+    assert "is not available" in theirs and "Private beginnings" not in theirs
