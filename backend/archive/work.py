@@ -26,7 +26,6 @@ from backend.common.errors import as_problem
 logger = logging.getLogger(__name__)
 
 Queue = Literal["pipeline", "slow", "models"]
-QUEUES: tuple[Queue, ...] = ("pipeline", "slow", "models")
 # A step is short, so that a live turn never waits long behind a backfill.
 STEP_BYTES = 4 * 2**20
 RETRY_MAX_SECONDS = 3600

@@ -132,7 +132,8 @@ def _select(heads: Sequence[Session], *, required: int, limit: int) -> Selection
     failed = set(broken.values_list("session", flat=True))
     busy = set(owed.exclude(stage=REPLAY.name).values_list("session", flat=True))
     # Someone is waiting for these, so they go ahead of the rest of an import.
-    if busy and owed.filter(stage=PROFILE.name, live=False).update(live=True):
+    unhurried = owed.filter(stage=PROFILE.name).exclude(live=True, due_at__lte=timezone.now())
+    if busy and unhurried.update(live=True, due_at=timezone.now()):
         work.nudge(PROFILE.queue)
     selection = Selection(required)
     for head in heads:

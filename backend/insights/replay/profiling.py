@@ -47,7 +47,7 @@ def profile_step(job: work.Job) -> None:
         )
 
 
-PROFILE = work.Stage("profile", "slow", profile_step, live_delay_seconds=5)
+PROFILE = work.Stage("profile", "slow", profile_step, live_delay_seconds=45)
 
 
 def _result_tokens(messages: QuerySet[Message]) -> int:
