@@ -49,6 +49,7 @@ class Block:
     at: datetime | None
     is_nested: bool
     is_target: bool = False
+    is_copied: bool = False
     continues: bool = False  # The assistant has already spoken in this turn.
     result_id: str = ""
     icon: str = ""
@@ -108,7 +109,7 @@ class Builder:
         is_nested = bool(entry.agent) and not self.session.is_subagent
         position = message.position
         block = Block(public_id, position, position, entry.kind, link, message.at, is_nested)
-        block.is_target = public_id == self.target
+        block.is_target, block.is_copied = public_id == self.target, entry.copied
         return block
 
     def _cut(self, block: Block, text: str, limit: int = FOLDED_CHARS, source: str = "") -> str:
@@ -142,7 +143,8 @@ class Builder:
             label = _LABELS.get(entry.label) or one_line(entry.label.replace("_", " "), 40)
             block.icon = "memory" if block.is_memory else "info"
             block.name = "Injected memory" if block.is_memory else label.capitalize()
-            block.line = one_line(re.sub(r"</?[\w-]+[^<>]*>", " ", entry.text[:2000]), LINE_CHARS)
+            opening = _TERMINAL_CODES.sub("", entry.text[:2000])
+            block.line = one_line(re.sub(r"</?[\w-]+[^<>]*>", " ", opening), LINE_CHARS)
             block.parts = [Part(self._code(block, entry.text))]
         elif entry.text:
             text = self._cut(

@@ -37,6 +37,7 @@ def test_a_session_shows_its_talk_tools_diffs_and_compactions(owner):
     transcript = (
         ClaudeTranscript(branch="fix-totals")
         .user("Why is the **total** wrong?")
+        .user("<local-command-stdout>Set to \x1b[1mfast\x1b[22m</local-command-stdout>")
         .thinking("Perhaps rounding")
         .shell("pytest -k total", "\x1b[31m1 failed\x1b[0m", exit_code=1)
         .assistant("Rounding:\n```python\nreturn round(x)\n```", input_tokens=9000)
@@ -50,6 +51,7 @@ def test_a_session_shows_its_talk_tools_diffs_and_compactions(owner):
     for expected in ("acme/shop", "fix-totals", "Context compacted", "Peak 9k", "1 compaction"):
         assert expected in text
     assert re.search(r"Bash ?pytest -k total Failed, exit 1", text) and "\x1b" not in text
+    assert re.search("Command output ?Set to fast", text)
     assert re.search(r"Edit ?cart.py \+1 −1", text)
     assert "<strong>total</strong>" in page.text
     assert re.search(r'<ins [^>]*><span class="t-keyword">return</span>', page.text)
@@ -195,3 +197,10 @@ def test_a_fork_that_copies_nothing_says_where_its_history_is(owner, teammate):
     assert "from before the fork are there" in owner.browser().get(f"/sessions/{fork.id}").text
     theirs = teammate.browser().get(f"/sessions/{fork.id}").text
     assert "is not available" in theirs and "Private beginnings" not in theirs
+
+
+def test_history_that_a_fork_repeats_is_marked(owner):
+    parent = ClaudeTranscript().user("Begin")
+    first, fork = owner.upload(parent), owner.upload(parent.fork().user("Go on"))
+    pages = [owner.browser().get(f"/sessions/{each.id}").text for each in (first, fork)]
+    assert [page.count("From an earlier session") for page in pages] == [0, 1]
