@@ -13,3 +13,7 @@ def storable(text: str) -> str:
 def one_line(text: str, max_chars: int) -> str:
     flat = " ".join(text[: max_chars * 8].split())
     return storable(flat if len(flat) <= max_chars else flat[: max_chars - 1].rstrip() + "…")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

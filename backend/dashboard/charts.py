@@ -9,6 +9,7 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from backend.common.text import counted
 from backend.dashboard import formats
 from backend.dashboard.colours import colour_of
 
@@ -174,10 +175,10 @@ def calendar(counts: Mapping[date, int], last: date, noun: str, weeks: int) -> S
     highest, cells, months = max(values) or 1, [], []
     for offset, (day, count) in enumerate(zip(days, values, strict=True)):
         x, y = offset // 7 * 14, 16 + offset % 7 * 14
-        tip = f"{formats.counted(count, noun)} on {formats.day(day)}" if count else ""
+        tip = f"{counted(count, noun)} on {formats.day(day)}" if count else ""
         cells.append((x, y, math.ceil(CALENDAR_LEVELS * count / highest), tip))
         if day.weekday() == 0 and day.day <= 7 and offset // 7 < weeks - 1:
             months.append((x, f"{day:%b}"))
-    description = f"{formats.counted(sum(values), noun)} in the last {weeks} weeks"
+    description = f"{counted(sum(values), noun)} in the last {weeks} weeks"
     cells = cells if any(values) else []
     return _draw("calendar", cells=cells, months=months, width=weeks * 14, description=description)

@@ -57,10 +57,6 @@ def duration(length: timedelta | float | None) -> str:
     return f"{minutes} min" if minutes else f"{seconds} s"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def client_name(client: str) -> str:
     return CLIENT_NAMES.get(client, client)
 

@@ -4,7 +4,7 @@ from django.db.models import Count, Max
 
 from backend.accounts.models import Member
 from backend.archive.models import Session
-from backend.dashboard.formats import counted
+from backend.common.text import counted
 from backend.search.embedding.nearness import similar_sessions
 from backend.search.models import Touch
 

@@ -15,7 +15,7 @@ from backend.archive.export import export_response
 from backend.archive.models import Session
 from backend.archive.projects import project_to_manage
 from backend.archive.quota import stored_bytes
-from backend.dashboard.formats import counted
+from backend.common.text import counted
 from backend.dashboard.navigation import Tab
 from backend.dashboard.shell import admin_page, page, problems_on
 

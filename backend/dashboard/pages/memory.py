@@ -15,11 +15,12 @@ from django.views.decorators.http import require_POST
 from backend.accounts.models import Member
 from backend.archive.models import Project
 from backend.archive.projects import visible_projects
+from backend.archive.visibility import SCOPES
 from backend.common.paging import page_of
 from backend.dashboard import charts
 from backend.dashboard.forms import checked
 from backend.dashboard.shell import in_any_organization, page, problems_on
-from backend.memory.models.memories import NOTE, SCOPES, Memory, Vote
+from backend.memory.models.memories import NOTE, Memory, Vote
 from backend.memory.promoted import changes, reading
 from backend.memory.promoted.rows import rows_of
 

@@ -17,10 +17,9 @@ from backend.archive.projects import visible_projects
 from backend.archive.rows import ROW_RELATIONS
 from backend.common.errors import NotFound
 from backend.common.paging import Page, encode_cursor, page_of
-from backend.common.text import one_line, storable
+from backend.common.text import counted, one_line, storable
 from backend.dashboard.activity import activity_calendar
 from backend.dashboard.conversation.code import Highlighter
-from backend.dashboard.formats import counted
 from backend.dashboard.forms import checked
 from backend.dashboard.pages.sessions import newest
 from backend.dashboard.shell import admin_page, page

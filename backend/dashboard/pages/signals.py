@@ -39,7 +39,8 @@ def signals(request: HttpRequest, viewer: Member) -> HttpResponse:
         outlook = viewing.outlook(
             viewer,
             projects=access_projects(viewer, asked["project"]) if asked["project"] else None,
-            end=asked["date_to"] and start_of(asked["date_to"] + timedelta(days=1)),
+            end=asked["date_to"]
+            and start_of(asked["date_to"]) + timedelta(days=1, microseconds=-1),
             days=asked["days"],
         )
         rows = outlook.in_state(asked["state"] or State.OPEN)

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from backend.accounts.models import Member
 from backend.archive.models import Session
 from backend.common.paging import Page
+from backend.common.text import counted
 from backend.dashboard import formats
 from backend.dashboard.colours import colour_of
 from backend.dashboard.icons import ICONS
@@ -26,7 +27,7 @@ def _number_filter(show: Callable[[Any], str]) -> None:
 
 for _show in (formats.number, formats.compact, formats.money, formats.percent, formats.duration):
     _number_filter(_show)
-for _filter in (formats.counted, formats.client_name, formats.day, colour_of):
+for _filter in (counted, formats.client_name, formats.day, colour_of):
     register.filter(_filter.__name__, _filter)
 
 

@@ -8,10 +8,11 @@ from backend.accounts.api.access import MemberView
 from backend.accounts.models import Member
 from backend.archive.models import Project
 from backend.archive.projects import identify, project_at, project_for, project_to_manage
+from backend.archive.visibility import SCOPES
 from backend.common.paging import PageQuery, page_of
 from backend.common.rest import Input, documented
 from backend.memory.api.injection import FromSession, session_of
-from backend.memory.models.memories import SCOPES, Memory
+from backend.memory.models.memories import Memory
 from backend.memory.promoted import changes, reading
 from backend.memory.promoted.rows import MemoryRow, rows_of
 

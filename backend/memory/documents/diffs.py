@@ -6,9 +6,9 @@ from itertools import accumulate
 from django.db.models import QuerySet
 
 from backend.archive.models import Message, Session
-from backend.common.text import storable
+from backend.common.text import counted, storable
 from backend.memory.dag.leaves import path_shortener
-from backend.memory.extractive.prose import code, counted, printable
+from backend.memory.extractive.prose import code, printable
 from backend.transcripts.model import Action
 
 DEFAULT_LINES, MOST_LINES = 50, 2000

@@ -4,8 +4,9 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from backend.common.text import counted
 from backend.common.tokens import estimate_tokens, first_tokens
-from backend.memory.extractive.prose import clip, counted
+from backend.memory.extractive.prose import clip
 
 LEAST_LINE_TOKENS = 25
 

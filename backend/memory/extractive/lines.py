@@ -4,9 +4,10 @@ import math
 import posixpath
 from collections.abc import Iterable, Sequence
 
+from backend.common.text import counted
 from backend.memory.extractive.layout import Line
 from backend.memory.extractive.notes import Note, Topic
-from backend.memory.extractive.prose import clip, code, counted
+from backend.memory.extractive.prose import clip, code
 from backend.memory.extractive.story import RUNS, Failure, Story, Turn
 
 # A shorter request, such as "yes, go on", means nothing by itself.

@@ -104,7 +104,3 @@ def clip(line: str, max_chars: int) -> str:
 def code(text: str, max_chars: int) -> str:
     flat = one_line(printable(text[: max_chars * 8]).replace("`", "'"), max_chars)
     return f"`{flat}`" if flat else ""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from backend.common.text import counted
 from backend.common.tokens import estimate_tokens, first_tokens
 from backend.memory.extractive import layout, lines, prose
 from backend.memory.extractive.layout import Line, Section
@@ -32,7 +33,7 @@ def summarize(notes: Sequence[Note], message_count: int, max_tokens: int) -> str
     """At most `max_tokens` of Markdown, whose last line names what it left out."""
     story = Story(notes)
     sections = sections_of(story, lines.files(story))
-    wording = f"the full text of {prose.counted(message_count, 'message')}"
+    wording = f"the full text of {counted(message_count, 'message')}"
     longest_ending = _ending([*layout.omissions(sections), wording])
     layout.fit(sections, max_tokens - estimate_tokens(longest_ending) - len(sections))
     if body := layout.markdown(sections, level=3):

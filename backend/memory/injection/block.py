@@ -8,7 +8,7 @@ from backend.archive.models import Project, Session
 from backend.archive.parse import catch_up
 from backend.archive.projects import identify, project_at
 from backend.archive.rows import ROW_RELATIONS
-from backend.common.text import one_line
+from backend.common.text import counted, one_line
 from backend.common.tokens import estimate_tokens
 from backend.memory.dag.reading import top_level, unfolded_tail
 from backend.memory.extractive import prose
@@ -120,7 +120,7 @@ def _past(session: Session, room: float) -> str:
 
 def _gist(summary: Summary, room: float) -> list[str]:
     """Cut evenly: the first line under every heading, then the second, while they fit."""
-    name = f"### {summary.id} ({prose.counted(summary.message_count, 'message')})"
+    name = f"### {summary.id} ({counted(summary.message_count, 'message')})"
     lines, depth = [], 0
     for line in filter(None, summary.text.splitlines()):
         depth = 0 if line.startswith("#") else depth + 1

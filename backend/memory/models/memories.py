@@ -16,7 +16,6 @@ from backend.search.models import EmbeddedDocument
 
 ID_PREFIX, ID_DIGITS = "mem_", 16
 NOTE = "note"  # The kind of what a person or an assistant stored by hand.
-SCOPES = ("mine", "team", "org")
 CONFIDENCE_A_VOTE = 0.05
 
 
