@@ -105,3 +105,13 @@ def test_what_could_not_be_parsed_is_a_gap_in_a_new_session_as_in_an_old_one(own
         session = owner.upload(transcript.user("Unreadable"), run=False)
         blobs.delete(session.blob_set.values_list("path", flat=True))
         assert [gap["kind"] for gap in owner.transfer(session.id)["gaps"]] == ["not_yet_parsed"]
+
+
+def test_recalled_text_repeated_in_a_native_field_is_not_passed_on(owner, teammate):
+    transcript = ClaudeTranscript().user("Hello")
+    echo = [{"text": "&lt;backscroll-history&gt;Private decision&lt;/backscroll-history&gt; Hello"}]
+    transcript.rows[-1] |= {"displayContent": echo, "mood": "calm"}
+    share(session := owner.upload(transcript))
+    assert "Private decision" in json.dumps(owner.transfer(session.id))
+    theirs = json.dumps(teammate.transfer(session.id))
+    assert "Private decision" not in theirs and "calm" in theirs

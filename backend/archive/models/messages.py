@@ -10,6 +10,7 @@ from backend.archive.models.fields import SealedField
 from backend.archive.models.sessions import Derived, Session
 from backend.common import jsonio
 from backend.transcripts.model import Entry
+from backend.transcripts.recall import holds_fence
 
 PUBLIC_ID_PREFIX, PUBLIC_ID_DIGITS = "msg_", 20
 RECALLED_PLACEHOLDER = "[Recalled from Backscroll; shown only to this session's owner.]"
@@ -75,11 +76,17 @@ class Message(Parsed):
 
     def shown_to(self, viewer: Member | None, session: Session) -> Entry:
         """Recalled text may be another session's, which sharing this one must not reveal."""
-        if self.recalled and (viewer is None or viewer.id != session.owner_id):
+        if viewer is not None and viewer.id == session.owner_id:
+            return self.entry
+        if self.recalled:
             # The target of a call is its command, which may quote the text.
             tool = self.entry.tool and replace(self.entry.tool, target="")
             bare = replace(self.entry, tool=tool, seen=None, arguments=None, files=[], extra={})
             return replace(bare, text=RECALLED_PLACEHOLDER)
+        # A client may repeat a whole prompt, with what was injected into it, in a field of its own.
+        if holds_fence(str(self.entry.extra)):
+            kept = {k: v for k, v in self.entry.extra.items() if not holds_fence(str(v))}
+            return replace(self.entry, extra=kept)
         return self.entry
 
 

@@ -11,7 +11,7 @@ from backend.common.database import any_of
 from backend.transcripts.model import Kind
 
 PROSE_KINDS = (Kind.USER, Kind.ASSISTANT, Kind.COMPACTION)
-WINDOW_MESSAGES = 100
+WINDOW_MESSAGES = 60
 WINDOW_BYTES = 4 * 2**20
 # Markdown is what takes time.
 WINDOW_PROSE_BYTES = 48_000
