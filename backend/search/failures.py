@@ -17,14 +17,12 @@ _COMMAND_MAX_CHARS = 20_000
 _LOOKING = frozenset(
     re.findall(
         r"\S+",
-        """[ awk cat cd cut date diff do done echo egrep else export fi file find for grep head if
-        jq less ls nl popd printf pushd pwd rg sed set sleep sort source stat tail tee test then tr
+        """[ awk cat cd command cut date diff done echo egrep export fi file find for grep head
+        jq less ls nl popd printf pushd pwd rg sed set sleep sort source stat tail tee test tr
         tree true uniq wc which xargs""",
     )
 )
 _LOOKING_GIT = frozenset(("blame", "diff", "grep", "log", "ls-files", "show", "status"))
-_WRAPPERS = frozenset(("env", "sudo", "time", "command"))
-_ASSIGNMENT = re.compile(r"\w+=.*", re.DOTALL)
 _VERBOSITY = re.compile(r"-[vq]+|-x|--verbose|--quiet|--tb=\w+|-count=1|--no-header")
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -94,9 +92,7 @@ def steps_of(command_line: str) -> list[int]:
     """The same for two runs that differ only in folder, variables, verbosity or filters."""
     steps = set()
     for command in shell_syntax.split(command_line[:_COMMAND_MAX_CHARS]):
-        words = command.words
-        while words and (words[0] in _WRAPPERS or _ASSIGNMENT.fullmatch(words[0])):
-            words = words[1:]
+        words = shell_syntax.unwrapped(command.words)
         if words and (program := posixpath.basename(words[0])) not in _LOOKING:
             arguments = [word for word in words[1:] if not _VERBOSITY.fullmatch(word)]
             if program != "git" or _LOOKING_GIT.isdisjoint(arguments[:3]):

@@ -7,14 +7,13 @@ from typing import Literal
 
 from backend.transcripts import diffs
 from backend.transcripts.model import FileTouch
-from backend.transcripts.shell_syntax import Command, split
+from backend.transcripts.shell_syntax import Command, split, unwrapped
 
 Range = tuple[int | None, int | None]
 
 _WORTH_READING = re.compile(
     r">|\b(?:cat|bat|nl|less|head|tail|sed|perl|tee|mv|cp|rm|touch|apply_patch|Get-Content)\b"
 )
-_PREFIX = re.compile(r"\w+=.*|sudo|env|time|command|then|do|else|if|git|\{|!", re.DOTALL)
 _NOT_A_FILE = re.compile(r"[$`*?{}\n]|^/dev/|^-|^\.{0,2}/?$")
 _SED_PRINT = re.compile(r"\s*(\d{1,9})(?:,(?:(\+?)(\d{1,9})|(\$)))?p\s*")
 _LINE_COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)(\+?)(\d{1,9})(?= |$)")
@@ -38,8 +37,8 @@ def touches(line: str, cwd: str) -> list[FileTouch]:
     outer_folders = []
     commands = split(line)
     for command in commands:
-        while command.words and _PREFIX.fullmatch(command.words[0]):
-            del command.words[0]
+        words = unwrapped(command.words)
+        command.words = words[1:] if words[:1] == ["git"] else words  # `git mv` is `mv`.
     for index, command in enumerate(commands):
         if command.words[:1] in (["cd"], ["pushd"]):
             cwd = diffs.resolve(command.words[-1] if command.words[1:] else "~", cwd)

@@ -15,6 +15,10 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\([^\w.])""", re.DOTALL)
+# Words that stand before the program that is run.
+_LEAD = re.compile(r"\w+=.*|then|do|else|if|\{|!", re.DOTALL)
+_WRAPPERS = frozenset(("sudo", "env", "time", "command", "nice", "timeout"))
+_DURATION = re.compile(r"[\d.]+[smh]?")
 _ESCAPE = re.compile(r'\\([$`"\\])')
 
 
@@ -56,6 +60,16 @@ def split(line: str) -> list[Command]:
                 command.heredoc = line[position : end.start() if end else None]
                 position = end.end() if end else len(line)
     return commands
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """From the program on. A wrapper with options is the program: `command -v` runs nothing."""
+    for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False)):
+        wraps = word in _WRAPPERS and not following.startswith("-")
+        is_deadline = index and words[index - 1] == "timeout" and _DURATION.fullmatch(word)
+        if not (wraps or is_deadline or _LEAD.fullmatch(word)):
+            return words[index:]
+    return []
 
 
 def _unquote(match: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 from backend.transcripts.shell import touches
+from backend.transcripts.shell_syntax import unwrapped
 
 PATCH = "*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-x\n+y\n*** End Patch"
 
@@ -39,3 +40,17 @@ def test_files_of_a_command(command, expected):
 def test_a_here_document_is_the_diff(start):
     (touch,) = touches(f"{start}\none\ntwo\nEOF", "/src")
     assert touch.diff == "@@ -0,0 +1,2 @@\n+one\n+two\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "program"),
+    [
+        ("CI=1 sudo env A=b timeout 1.5m pytest -x", "pytest -x"),
+        ("do time nice make 5", "make 5"),
+        ("command -v make", "command -v make"),
+        ("env", ""),
+        ("", ""),
+    ],
+)
+def test_wrappers_are_not_the_program(command, program):
+    assert unwrapped(command.split()) == program.split()

@@ -12,6 +12,7 @@ from backend.common.text import storable
 from backend.insights.replay.baseline import Baseline, as_the_hook_gets_it, baseline_of, seen_text
 from backend.insights.replay.harm import Harm, Witness
 from backend.insights.replay.tokens import count_tokens
+from backend.transcripts import shell_syntax
 from backend.transcripts.model import Action, Entry, Kind
 from hooks_installer.compression import Shortened, Window, compress, may_have_cleared
 
@@ -20,10 +21,7 @@ VERSION = 1
 FILES_KEPT = 50
 EXAMPLE_END_CHARS = 700
 
-_PROGRAM = re.compile(
-    r"(?:\s*+(?:cd [^&;\n]*+(?:&&|;|\n)|\w++=\S*+\s|sudo\s|env\s))*"
-    r"\s*\(?(?:\S*/)?([\w.+-]{1,30})(?: ([a-z][a-z-]{1,20})(?!\S))?"
-)
+_PROGRAM = re.compile(r"(?:\S*/)?([\w.+-]{1,30})(?: ([a-z][a-z-]{1,20})(?!\S))?")
 _HAS_SUBCOMMANDS = {"git", "go", "cargo", "npm", "pnpm", "yarn", "bun", "uv", "pip", "gh", "docker"}
 
 
@@ -167,7 +165,9 @@ def command_of(entry: Entry) -> str:
     """Such as `pytest` or `git diff`; for any other tool, its name."""
     if entry.tool is None:
         return "unknown"
-    found = _PROGRAM.match(entry.tool.target[:500]) if entry.tool.action == Action.SHELL else None
+    line = entry.tool.target[:500] if entry.tool.action == Action.SHELL else ""
+    commands = (shell_syntax.unwrapped(command.words) for command in shell_syntax.split(line))
+    found = _PROGRAM.match(next((" ".join(c) for c in commands if c and c[0] != "cd"), ""))
     if found is None:
         return storable(entry.tool.name[:80])
     return f"{found[1]} {found[2]}" if found[2] and found[1] in _HAS_SUBCOMMANDS else found[1]

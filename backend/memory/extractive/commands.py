@@ -10,7 +10,6 @@ from backend.transcripts import shell_syntax
 COMMAND_MAX_CHARS = 4000
 OUTPUT_ENDS_CHARS = 3000
 
-_PREFIX = re.compile(r"\w+=.*|sudo|env|time|timeout|\d+[sm]?|then|do|else|if|\{|!", re.DOTALL)
 # These only look around, so neither their output nor their exit code says how the work went.
 _LOOKS = re.compile(
     r"(?:cd|pushd|popd|pwd|echo|printf|export|set|true|sleep|cat|bat|nl|head|tail|sed|awk|cut|tr"
@@ -64,9 +63,7 @@ def purpose_of(command: str) -> Purpose | None:
     """None for a command that only looks around."""
     doing = []
     for simple in shell_syntax.split(command[:COMMAND_MAX_CHARS]):
-        words = simple.words
-        while words and _PREFIX.fullmatch(words[0]):
-            words = words[1:]
+        words = shell_syntax.unwrapped(simple.words)
         if words[:2] == ["git", "-C"]:
             words = ["git", *words[3:]]
         line = " ".join(words)
