@@ -25,6 +25,7 @@ from tests.support.uploads import upload_body
 
 TURN_EVERY_SECONDS = 20
 SEARCHES_A_SECOND = 2
+MEMORY_EVERY_SECONDS = 30
 BACKFILL_SESSION_BYTES = 4 * 2**20
 ADD_MEMBERS = """
 import json
@@ -88,9 +89,13 @@ def schedule(keys, seconds):
         yield number / SEARCHES_A_SECOND, "search", chance.choice(keys), request
 
 
+def megabytes_of(pids):
+    return {name: processes.memory_bytes(pid) >> 20 for name, pid in pids.items()}
+
+
 def steady_load(server, keys, seconds):
     plan = sorted(schedule(keys, seconds), key=lambda call: call[0])
-    pids, watcher = server.home.read("run/pids"), server.supervisor_pid()
+    pids = server.home.read("run/pids")
     # Like a hook, each call opens a connection of its own.
     api = api_client(server.url, "", limits=httpx.Limits(max_keepalive_connections=0))
 
@@ -108,15 +113,17 @@ def steady_load(server, keys, seconds):
         for at, *details in plan:
             time.sleep(max(0, started + at - time.monotonic()))
             calls.append(pool.submit(call, started + at, *details))
-            if at >= (len(memory) + 1) * seconds / 6:
-                memory.append(pool.submit(processes.memory_bytes, watcher))
+            if at >= (len(memory) + 1) * MEMORY_EVERY_SECONDS:
+                memory.append(pool.submit(megabytes_of, pids))
     results = [each.result() for each in calls]
     print(f"errors: {sum(not ok for _, ok, _ in results)} of {len(results)} calls")
     for kind in ("upload", "search"):
         cuts = statistics.quantiles([took * 1000 for k, _, took in results if k == kind], n=100)
         print(f"{kind}: p50 {cuts[49]:.0f} ms, p95 {cuts[94]:.0f} ms, p99 {cuts[98]:.0f} ms")
-    print("memory at each sixth of the run, MB:", *(each.result() >> 20 for each in memory))
-    print("memory at the end, MB:", {n: processes.memory_bytes(p) >> 20 for n, p in pids.items()})
+    samples = [*(each.result() for each in memory), megabytes_of(pids)]
+    print(f"memory every {MEMORY_EVERY_SECONDS} s, MB:", *(sum(each.values()) for each in samples))
+    for name in pids:
+        print(f"  {name}:", *(each[name] for each in samples))
     turns = sum(kind == "upload" for kind, _, _ in results)
     spent = {name: processes.cpu_seconds(pid) - cpu_before[name] for name, pid in pids.items()}
     print(
@@ -205,7 +212,8 @@ def main():
         with server.api(live_key) as api:
             seconds_until_found(api, Author(10**5 + 1), "warmup")
         without_errors = steady_load(server, keys, seconds)
-        backfill(server, live_key, history_key, megabytes)
+        if megabytes:
+            backfill(server, live_key, history_key, megabytes)
     raise SystemExit(not without_errors)
 
 
