@@ -15,10 +15,13 @@ from backend.archive.parse import PARSE
 from backend.archive.projects import identify
 from backend.archive.quota import check_quota
 from backend.archive.sessions import open_session
-from backend.archive.upload_format import Header, SegmentHeader, Upload
+from backend.archive.upload_format import Header, SegmentHeader, Upload, count_records
 from backend.common import jsonio
-from backend.common.errors import Unavailable
-from hooks_installer.redaction import Redactor
+from backend.common.errors import TooLarge, Unavailable
+from hooks_installer.redaction import Redactor, TooManySecrets
+
+# Each costs time and memory in the web process. Laptops have already replaced those they know.
+SECRETS_MAX = 200_000
 
 Streams = dict[tuple[str, str], Stream]
 
@@ -61,7 +64,7 @@ def ingest(owner: Member, upload: Upload) -> Receipt:
     for segment, content in zip(header.segments, upload.contents, strict=True):
         if segment.start == cursors.get(_name(segment), 0):
             cursors[_name(segment)] = segment.end
-            content, count = redactor.records(content)
+            content, count = _redact(redactor, content, SECRETS_MAX - redactions)
             pieces.append(_Piece(segment, content))
             redactions += count
     labels = session.labels | labels
@@ -89,6 +92,16 @@ def ingest(owner: Member, upload: Upload) -> Receipt:
             raise Unavailable("The session was being rewritten. Send the upload again.")
     names = map(_name, header.segments)
     return Receipt(session, {n: streams[n].cursor if n in streams else 0 for n in names})
+
+
+def _redact(redactor: Redactor, content: bytes, max_secrets: int) -> tuple[bytes, int]:
+    try:
+        return redactor.records(content, max_secrets)
+    except TooManySecrets:
+        raise TooLarge(
+            f"The upload holds more than {SECRETS_MAX:,} matches of the redaction rules.",
+            code="upload_too_large",
+        ) from None
 
 
 def _name(segment: SegmentHeader) -> tuple[str, str]:
@@ -123,7 +136,7 @@ def _append(
         if segment.start == stream.cursor:
             first_number = stream.record_count
             stream.cursor = segment.end
-            stream.record_count += _count_records(stream, content)
+            stream.record_count += count_records(stream.framing, content)
             stream.save(update_fields=["cursor", "record_count"] if stream.pk else None)
             streams[_name(segment)] = stream
             segments.append(
@@ -145,9 +158,3 @@ def _append(
     blob.save()
     Segment.objects.bulk_create(segments)
     return sum(segment.size for segment in segments)
-
-
-def _count_records(stream: Stream, content: bytes) -> int:
-    if stream.framing == "whole":
-        return 1
-    return content.count(b"\n") + (bool(content) and not content.endswith(b"\n"))

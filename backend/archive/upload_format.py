@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from backend.accounts.policy import PROTOCOL
 from backend.archive.models.sessions import SOURCE_ID_MAX_CHARS
-from backend.common import jsonio
+from backend.common import json_width, jsonio
 from backend.common.errors import Problem, TooLarge
 from backend.transcripts.normalized import CLIENT_PREFIX
 from backend.transcripts.parsing import CLIENTS
@@ -20,6 +20,8 @@ UPLOAD_MAX_BYTES = 128 * 2**20
 HEADER_MAX_BYTES = 2**20
 LABELS_MAX_BYTES = 64 * 2**10
 SEGMENTS_MAX = 1000
+# A worker holds all of an upload's records at once. 8 MiB of real ones are under 7,000.
+RECORDS_MAX = 100_000
 
 _PRINTABLE = r"\A[^\x00-\x1f\ud800-\udfff]*\Z"
 Name = Annotated[str, Meta(min_length=1, max_length=100, pattern=_PRINTABLE)]
@@ -75,7 +77,26 @@ def read_upload(body: bytes) -> Upload:
         raise BadUpload(f"The body is not valid zstd: {error}") from None
     if surplus or [len(content) for content in contents] != [s.size for s in header.segments]:
         raise BadUpload("The bytes after the header do not add up to the segments' sizes.")
+    _check_density(header, contents)
     return Upload(header, contents)
+
+
+def count_records(framing: str, content: bytes) -> int:
+    if framing == "whole":
+        return 1
+    return content.count(b"\n") + (bool(content) and not content.endswith(b"\n"))
+
+
+def _check_density(header: Header, contents: list[bytes]) -> None:
+    """One record is always taken, as it cannot be sent in parts; the parser judges it."""
+    framings = (segment.framing for segment in header.segments)
+    records = sum(map(count_records, framings, contents))
+    if records > RECORDS_MAX or (records > 1 and json_width.may_be_too_wide(*contents)):
+        raise TooLarge(
+            f"Send fewer records at once; the limits are {RECORDS_MAX:,} records, "
+            f"{json_width.LIMITS}.",
+            code="upload_too_large",
+        )
 
 
 def _read_header(line: bytes) -> Header:

@@ -12,7 +12,7 @@ from drf_spectacular.plumbing import resolve_type_hint
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, negotiation, parsers, renderers, serializers
 
-from backend.common import jsonio
+from backend.common import json_width, jsonio
 from backend.common.errors import LengthRequired, NotFound, Problem, TooLarge, as_problem
 from backend.common.text import one_line
 
@@ -76,6 +76,8 @@ def declared_length(request: HttpRequest, max_bytes: int, code: str = "too_large
 
 
 def json_body(body: bytes) -> Any:
+    if json_width.is_too_wide(body):
+        raise TooLarge(f"The body holds too much JSON; the limits are {json_width.LIMITS}.")
     try:
         return jsonio.loads(body)
     except ValueError as error:

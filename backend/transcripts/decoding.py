@@ -5,10 +5,14 @@ from typing import Any
 
 import msgspec
 
+from backend.common.json_width import is_too_wide, may_be_too_wide
+
 # Real records nest under 40 deep. Much deeper ones would break whatever encodes them later.
 MAX_DEPTH = 150
 # A failed attempt may scan the whole line, so a long line gets fewer attempts.
 SALVAGE_BUDGET_CHARS = 50_000_000
+# Writes that ran together join two or three records.
+SALVAGE_MAX_RECORDS = 1000
 # Fields that a record has, and the objects nested in it do not.
 _ENVELOPE = frozenset({"uuid", "sessionId", "timestamp", "payload", "event", "message", "k"})
 _PADDING = "\ufeff\x00 \t\r\n"
@@ -19,10 +23,12 @@ _lenient = json.JSONDecoder(strict=False)
 
 def decode(raw: bytes) -> tuple[list[dict[str, Any]], bool]:
     """Returns the records in a line, and whether any of the line was lost."""
+    if is_too_wide(raw):
+        return [], True
     try:
         value = _strict.decode(raw)
     except (ValueError, RecursionError):
-        return _salvage(_as_text(raw).strip(_PADDING))
+        return ([], True) if may_be_too_wide(raw) else _salvage(_as_text(raw).strip(_PADDING))
     if not isinstance(value, dict):
         return [], True
     if raw.count(b"{") + raw.count(b"[") > MAX_DEPTH and too_deep(value):
@@ -56,6 +62,8 @@ def _salvage(text: str) -> tuple[list[dict[str, Any]], bool]:
     position = 0
     attempts = max(SALVAGE_BUDGET_CHARS // (len(text) + 1), 4)
     while 0 <= position < len(text) and attempts:
+        if len(records) == SALVAGE_MAX_RECORDS:
+            return records, True
         try:
             value, end = _lenient.raw_decode(text, position)
         except RecursionError:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from backend.common import jsonio
+from backend.common.json_width import is_too_wide
 from backend.transcripts import recall
 from backend.transcripts.model import Entry, Facts, Kind, Origin, Parsed, Records, Usage
 
@@ -40,6 +41,9 @@ def parse(client: str, state: bytes | None, batches: Iterable[Records], **_: str
     parsed = Parsed(b"", jsonio.load_as(state or b"{}", Facts))
     for batch in batches:
         for number, line in enumerate(batch.items, batch.first_number):
+            if is_too_wide(line):
+                parsed.facts.bad_records += 1
+                continue
             try:
                 record = msgspec.convert(jsonio.loads(line), dict[str, Any])
                 name = next(name for name in _READERS if name in record)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from backend.common import jsonio
+from backend.common.json_width import is_too_wide
 from backend.transcripts.decoding import too_deep
 
 Json = dict[str, Any]
@@ -79,6 +80,8 @@ def moment(value: object) -> datetime | None:
 def unpacked(value: Any) -> Any:
     """Several clients write a JSON object inside a string."""
     if isinstance(value, str) and value.startswith("{"):
+        if is_too_wide(value.encode(errors="replace")):
+            return value
         try:
             inner = jsonio.loads(value)
         except ValueError:

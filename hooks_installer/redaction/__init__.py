@@ -2,6 +2,6 @@
 
 from hooks_installer.redaction.dotenv import env_secrets
 from hooks_installer.redaction.patterns import check_pattern
-from hooks_installer.redaction.redactor import Redactor
+from hooks_installer.redaction.redactor import Redactor, TooManySecrets
 
-__all__ = ["Redactor", "check_pattern", "env_secrets"]
+__all__ = ["Redactor", "TooManySecrets", "check_pattern", "env_secrets"]

@@ -1,5 +1,6 @@
 """Applies a finder's edits through any layers of JSON, touching no other byte."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from hooks_installer.redaction.escapes import Unescaped, windows
@@ -31,6 +32,10 @@ _KEY_LINE = compiled(
 )
 
 
+class TooManySecrets(Exception):
+    """Past the caller's own limit."""
+
+
 class Redactor:
     """`patterns` are RE2 expressions, and `values` exact texts, to hide beside the built-in kinds.
 
@@ -43,7 +48,7 @@ class Redactor:
     ) -> None:
         self._finder = Finder(patterns, values, builtin)
 
-    def records(self, data: bytes) -> tuple[bytes, int]:
+    def records(self, data: bytes, max_secrets: float = math.inf) -> tuple[bytes, int]:
         """Redacts JSON lines, a JSON document, plain text or any mixture. JSON stays valid."""
         pieces: list[bytes | memoryview] = []
         view = memoryview(data)
@@ -58,7 +63,7 @@ class Redactor:
             elif data.find(b"PRIVATE KEY", start, position) >= 0:
                 position = _JSON.match(data, start).end()  # Its lines may be items of an array.
                 position = position if position == len(data) else data.rfind(b"\n", 0, position) + 1
-            redacted, count = self._settle(data[start:position], is_json=is_json)
+            redacted, count = self._settle(data[start:position], is_json, max_secrets - total)
             if count:
                 pieces += [view[copied:start], redacted]
                 copied, total = position, total + count
@@ -68,13 +73,14 @@ class Redactor:
 
     def text(self, text: str) -> tuple[str, int]:
         data = text.encode(errors="surrogatepass")
-        redacted, count = self._settle(data, is_json=bool(_JSON_DOCUMENT.fullmatch(data)))
+        redacted, count = self._settle(data, bool(_JSON_DOCUMENT.fullmatch(data)), math.inf)
         return (redacted.decode(errors="surrogatepass") if count else text), count
 
-    def _settle(self, data: bytes, *, is_json: bool) -> tuple[bytes, int]:
+    def _settle(self, data: bytes, is_json: bool, max_secrets: float) -> tuple[bytes, int]:
         total = 0
         for _ in range(MAX_PASSES):
-            edits = _merged((self._in_json if is_json else self._in_plain)(data, 0))
+            found = (self._in_json if is_json else self._in_plain)(data, 0)
+            edits = _merged(_at_most(max_secrets - total, found))
             if not edits:
                 break
             data, total = _apply(data, edits), total + len(edits)
@@ -144,6 +150,13 @@ class Redactor:
                     first + decoded.raw_offset(edit.end),
                     edit.replacement.replace(b"\\", b"\\\\").replace(b'"', b'\\"'),
                 )
+
+
+def _at_most(limit: float, edits: Iterable[Edit]) -> Iterator[Edit]:
+    for count, edit in enumerate(edits, 1):
+        if count > limit:
+            raise TooManySecrets
+        yield edit
 
 
 def _merged(edits: Iterable[Edit]) -> list[Edit]:

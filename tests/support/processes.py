@@ -49,6 +49,11 @@ def memory_bytes(pid):
     return total
 
 
+def data_bytes(pid):
+    """What RLIMIT_DATA counts."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmData:")[1].split()[0]) * 1024
+
+
 def listening_addresses(pid):
     sockets = set()
     for each in family(pid):

@@ -5,8 +5,11 @@ import random
 import msgspec
 import pytest
 
+from backend.common import json_width
+from backend.transcripts.decoding import decode
 from backend.transcripts.model import Entry, Facts, Usage
 from backend.transcripts.parsing import CLIENTS
+from backend.transcripts.values import unpacked
 from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
 from tests.transcripts.sessions import SAMPLES, Session, lines, session_of, story
 
@@ -71,6 +74,16 @@ def test_bad_lines_are_counted_once_and_cost_no_other(client):
         session.send(SAMPLES[client][0], *bad, *SAMPLES[client][1:], stream_id=stream_id)
     assert [e.text for e in session.entries] == [e.text for e in clean.entries]
     assert session.facts.bad_records == len(bad)
+
+
+def test_a_record_is_too_wide_by_its_values_and_not_by_its_text():
+    marks = "{}," * (json_width.CONTAINERS_MAX + 1)
+    wide = f'{{"a":[{marks}1]}}'
+    assert decode(json.dumps({"a": f'"{marks}'}).encode()) == ([{"a": f'"{marks}'}], False)
+    assert unpacked(wide) == wide
+    numbers = '{"a":[' + "1," * (json_width.VALUES_MAX + 1) + "1]}"
+    for raw in (wide.encode(), wide.encode("utf-16"), f'"{wide}'.encode(), numbers.encode()):
+        assert decode(raw) == ([], True)
 
 
 def slots(value):

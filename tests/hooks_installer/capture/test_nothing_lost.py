@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from backend.accounts.keys import create_key, revoke_key
 from backend.accounts.models import ApiKey, Organization
+from backend.archive import upload_format
 from backend.archive.models import Segment, Session
 from backend.transcripts.writers import ClaudeTranscript
 from hooks_installer.account.login import current_login
@@ -251,6 +252,14 @@ def test_a_proxy_with_a_small_limit_gets_smaller_uploads(machine, chat):
     machine.network.fault = lambda request: (
         request.method == "POST" and len(machine.network.uploads[-1]) > 2500 and too_large(request)
     )
+    machine.turn(chat)
+    assert held(chat.session_id) == [chat.to_bytes()]
+
+
+def test_too_many_records_for_one_upload_go_in_several(machine, chat, monkeypatch):
+    monkeypatch.setattr(upload_format, "RECORDS_MAX", 3)
+    for turn in range(8):
+        chat.user(f"Turn {turn}")
     machine.turn(chat)
     assert held(chat.session_id) == [chat.to_bytes()]
 
