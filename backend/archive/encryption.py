@@ -100,6 +100,9 @@ def encrypt(root: Session) -> bool:
         return False
     _change_key(family, new_key(root))
     root.key_id, root.epoch = family[0].key_id, family[0].epoch
+    forks = Session.objects.roots().filter(owner=root.owner_id, forked_from=root.source_id)
+    for fork in _each(forks.filter(key=None)):  # They repeat its history.
+        encrypt(fork)
     return True
 
 

@@ -41,6 +41,18 @@ def test_a_fork_of_an_encrypted_session_is_encrypted(owner, writer):
     assert fork.key_id and not Blob.objects.filter(key_id=None).exists()
 
 
+@pytest.mark.parametrize("writer", [ClaudeTranscript, CodexTranscript])
+def test_encryption_reaches_the_forks_that_came_before_it(owner, writer):
+    transcript = writer().user(SECRET).assistant("Noted")
+    parent, fork = owner.upload(transcript), transcript.fork().user("Go on")
+    owner.upload(fork)
+    owner.upload(fork.fork().user("And on"))
+    other = owner.upload(writer().user("Something else"))
+    owner.put(f"sessions/{parent.id}/encryption")
+    run_pipeline()
+    assert {blob.session_id for blob in Blob.objects.filter(key_id=None)} == {other.id}
+
+
 def test_a_rebuild_ends_when_its_last_step_is_full(owner, monkeypatch):
     session = owner.upload(ClaudeTranscript().user("Hello"))
     monkeypatch.setattr(parse, "STEP_SEGMENTS", 1)
