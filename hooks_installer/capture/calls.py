@@ -9,6 +9,7 @@ from hooks_installer.capture.notes import note_path
 from hooks_installer.capture.recorder import recording
 from hooks_installer.capture.spool import Spool, SpooledSession, spool_for
 from hooks_installer.capture.surroundings import Surroundings
+from hooks_installer.capture.visits import with_visits
 from hooks_installer.clients import CLIENTS, with_companions
 from hooks_installer.clients.sources import SessionKey, Source
 from hooks_installer.errors import BackscrollError
@@ -40,6 +41,8 @@ def spool_call(call: HookCall, *, only_if_known: bool = False) -> Spooled | None
     if only_if_known and known.key is None:
         return None
     surroundings = Surroundings([*known.folders, *folders], spool.redaction_patterns)
+    sources = list(with_companions(found))
+    surroundings = with_visits(surroundings, spool, sources)
     if surroundings.is_excluded:
         if known.key and known.folders != surroundings.folders:
             # It has seen an excluded folder, so it stays excluded when it moves on.
@@ -48,7 +51,7 @@ def spool_call(call: HookCall, *, only_if_known: bool = False) -> Spooled | None
         note_path(root).unlink(missing_ok=True)
         return None
     spool, spooled = spool_for(login), Spooled(login)
-    for source in with_companions(found):
+    for source in sources:
         with FailuresLogged(), recording(spool, source.key, surroundings, live=True) as recorder:
             recorder.read(source)
             spooled.is_mid_line |= recorder.is_mid_line

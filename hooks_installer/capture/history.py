@@ -20,6 +20,7 @@ from hooks_installer.capture.recorder import recording
 from hooks_installer.capture.scan import Found
 from hooks_installer.capture.spool import spool_for
 from hooks_installer.capture.surroundings import Surroundings
+from hooks_installer.capture.visits import with_visits
 from hooks_installer.errors import BackscrollError
 
 # Enough to keep reading and redacting while the server stores; more only takes memory.
@@ -124,6 +125,7 @@ class Importer:
         root = spool.session(found.key)
         folders = (*root.load().folders, *found.folders)
         surroundings = self._surroundings(folders, spool.redaction_patterns)
+        surroundings = with_visits(surroundings, spool, found.sources)
         if surroundings.is_excluded:
             return Outcome.EXCLUDED
         is_fresh = not spool.waiting(found.key)

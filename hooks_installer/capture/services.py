@@ -10,6 +10,7 @@ from hooks_installer.capture.project import place_of
 from hooks_installer.capture.recorder import recording
 from hooks_installer.capture.spool import SpooledSession, spool_for, spools_of
 from hooks_installer.capture.surroundings import Surroundings
+from hooks_installer.capture.visits import with_visits
 from hooks_installer.clients import with_companions
 from hooks_installer.clients.sources import SessionKey, Source
 from hooks_installer.inline.files import FailuresLogged
@@ -91,6 +92,9 @@ def _read_again(session: SpooledSession) -> None:
         for track in state.tracks
         if track.path
     ]
-    for source in with_companions(known):
+    sources = list(with_companions(known))
+    if (surroundings := with_visits(surroundings, session.spool, sources)).is_excluded:
+        return
+    for source in sources:
         with recording(session.spool, source.key, surroundings, live=True) as recorder:
             recorder.read(source)

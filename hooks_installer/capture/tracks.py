@@ -26,6 +26,12 @@ def is_read(state: SessionState, path: str) -> bool:
     return any(track.stamps.get(path) == stamp for track in state.tracks)
 
 
+def first_unread(state: SessionState, path: str, file: IO[bytes]) -> int:
+    status = os.fstat(file.fileno())
+    own = (track for track in state.tracks if track.path == path)
+    return next((track.cursor for track in own if _continues(track, path, file, status)), 0)
+
+
 def track_of(state: SessionState, source: Source, file: IO[bytes], status: os.stat_result) -> Track:
     """The track that a file continues, be it moved or copied; else a new generation."""
     path = str(source.path)

@@ -58,6 +58,10 @@ class Client(ABC):
         """The sub-agents and side files that belong with a transcript."""
         return []
 
+    def folder_of(self, record: Json) -> str:
+        """Where the session was at this record of its transcript, if it says."""
+        return ""
+
     def without_drafts(self, record: bytes) -> bytes:
         """A record less anything that the person typed but never sent."""
         return record

@@ -41,6 +41,9 @@ class ClaudeCode(Client):
     def history(self) -> Iterable[Path]:
         return self.folder().glob("projects/**/*.jsonl")
 
+    def folder_of(self, record: Json) -> str:
+        return text_at(record, "cwd")
+
     def recognize(self, sample: Sample) -> list[Source]:
         message = next(filter(_is_message, sample.records()), None)
         if message is None and not any(map(_is_bookkeeping, sample.records())):

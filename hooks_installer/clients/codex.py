@@ -52,6 +52,9 @@ class Codex(Client):
         for name in ("sessions", "archived_sessions"):
             yield from (self.folder() / name).rglob("*.jsonl*")
 
+    def folder_of(self, record: Json) -> str:
+        return text_at(record, "payload", "cwd") if record.get("type") == "turn_context" else ""
+
     def recognize(self, sample: Sample) -> list[Source]:
         # Stopping at another assistant's record spares reading the rest of its sample.
         telling = next((row for row in sample.records() if _is_row(row) or "uuid" in row), {})

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from backend.archive.models import Session
-from backend.transcripts.writers import ClaudeTranscript
+from backend.transcripts.writers import ClaudeTranscript, CodexTranscript
 from hooks_installer.capture import login_for_capture
 from hooks_installer.capture.surroundings import FOLDERS_MAX
 from tests.support.machine import git, held, offline, write
@@ -127,6 +127,32 @@ def test_an_exclusion_holds_however_many_folders_a_session_visits(machine):
     machine.turn(chat.user("Read the salaries"), cwd=str(machine.project / "hr"))
     wander("after")
     assert len(machine.network.uploads) == 1 and b"salaries" not in machine.stored_bytes()
+
+
+def visiting(writer, home, folder, text):
+    chat = writer(cwd=str(home)).user("Hello")
+    for place, said in ((folder, text), (home, "Back home")):
+        chat.cwd = str(place)
+        if writer is CodexTranscript:
+            chat.rows.append({"type": "turn_context", "payload": {"cwd": chat.cwd}})
+        chat.user(said)
+    return chat
+
+
+@pytest.mark.parametrize("writer", [ClaudeTranscript, CodexTranscript])
+@pytest.mark.parametrize("by_hook", [False, True])
+def test_a_visit_that_no_hook_saw_counts_too(machine, tmp_path, writer, by_hook):
+    write(tmp_path / "hr/.backscroll.toml", "capture = false")
+    write(tmp_path / "blog/.env", "BLOG_SECRET=plum-tree-4417")
+    private = visiting(writer, machine.project, tmp_path / "hr", "Read the salaries")
+    public = visiting(writer, machine.project, tmp_path / "blog", "It is plum-tree-4417")
+    for chat in (private, public):
+        (machine.turn if by_hook else machine.save)(chat)
+    if not by_hook:
+        machine.command("sync")
+    assert [session.source_id for session in Session.objects.all()] == [public.session_id]
+    assert b"It is [REDACTED" in held(public.session_id)[0]
+    assert b"salaries" not in machine.stored_bytes()
 
 
 def test_a_purge_takes_what_is_still_waiting_of_this_project_alone(machine, tmp_path):
