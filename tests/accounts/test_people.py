@@ -67,6 +67,18 @@ def test_an_organization_keeps_an_admin(admin, owner):
     assert admin.delete(f"members/{admin.email}").status_code == 204
 
 
+def test_an_admin_renames_the_organization(admin, owner, outsider):
+    for person, name in (
+        (admin, "Acme Labs"),
+        (owner, "Mine"),
+        (admin, " "),
+        (outsider, "Acme Labs"),
+    ):
+        person.browser().post("/settings/name", {"name": name})
+    assert owner.get("me").json()["organization"] == "Acme Labs"
+    assert outsider.get("me").json()["organization"] != "Acme Labs"
+
+
 def test_removal_ends_access_but_keeps_what_was_shared(admin, owner, teammate):
     shared, private = (owner.upload(ClaudeTranscript().user(text)) for text in ("Ours", "Mine"))
     owner.post(f"sessions/{shared.id}/shares", team="Web")

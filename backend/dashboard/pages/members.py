@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from backend.accounts import invitations
 from backend.accounts.models import Member, Role, Team
+from backend.accounts.organizations import change_organization
 from backend.accounts.people import access_member, members_beside, set_role
 from backend.archive.departure import remove_member
 from backend.common.paging import page_of
@@ -55,6 +56,14 @@ def list_members(request: HttpRequest, viewer: Member) -> HttpResponse:
 
 @require_POST
 @admin_page
+def rename_organization(request: HttpRequest, viewer: Member) -> HttpResponse:
+    change_organization(name=request.POST.get("name", ""), actor=viewer)
+    messages.success(request, f"The organization is now called {viewer.organization}.")
+    return redirect("members")
+
+
+@require_POST
+@admin_page
 def change_role(request: HttpRequest, viewer: Member, member_id: UUID) -> HttpResponse:
     member = access_member(viewer, member_id)
     set_role(member, request.POST.get("role", ""), actor=viewer)
@@ -82,6 +91,7 @@ def withdraw(request: HttpRequest, viewer: Member, invitation_id: UUID) -> HttpR
 settings_tabs = [Tab("Members", "members", 30)]
 urlpatterns = [
     path("settings/members", list_members, name="members"),
+    path("settings/name", rename_organization, name="rename_organization"),
     path("settings/members/<uuid:member_id>/role", change_role, name="change_role"),
     path("settings/members/<uuid:member_id>/remove", remove, name="remove_member"),
     path("settings/invitations/<uuid:invitation_id>/withdraw", withdraw, name="withdraw"),
