@@ -27,6 +27,7 @@ def say(text: object = "") -> None:
 
 
 def warn(text: object) -> None:
+    sys.stdout.flush()  # Else, through a pipe, a closing note comes before the results.
     print(safe(text), file=sys.stderr)
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from hooks_installer.account.login import Login
@@ -41,6 +42,10 @@ def backlog_of(login: Login | None) -> Backlog:
             problem = session.problem.get("message", "")
             backlog.waiting.append(Waiting(client, source_id, agent_id, size, problem))
     return backlog
+
+
+def local_time(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"
 
 
 def _times(paths: list[Path]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hooks_installer.account.home import home
 from hooks_installer.account.login import Login
-from hooks_installer.capture.backlog import backlog_of
+from hooks_installer.capture.backlog import backlog_of, local_time
 from hooks_installer.capture.project import PROJECT_FILE
 from hooks_installer.capture.surroundings import Surroundings
 from hooks_installer.doctor.check import Check
@@ -47,10 +47,11 @@ def check_spool(login: Login | None) -> Iterator[Check]:
         yield Check("spool", "ok", "Nothing is waiting.")
 
     if backlog.failing_since and backlog.waiting:
-        message = f"Uploads have failed since {backlog.failing_since}. See the spool's check."
+        since = local_time(backlog.failing_since)
+        message = f"Uploads have failed since {since}. See the spool's check."
         yield Check("last upload", "fail", message)
     elif backlog.last_upload_at:
-        yield Check("last upload", "ok", backlog.last_upload_at)
+        yield Check("last upload", "ok", local_time(backlog.last_upload_at))
     else:
         yield Check("last upload", "warn", "None yet. Use an assistant, or run `backscroll sync`.")
 

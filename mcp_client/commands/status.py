@@ -93,6 +93,8 @@ def _embedded(progress: dict[str, Any]) -> str:
 
 
 def _print(report: dict[str, Any]) -> None:
+    from hooks_installer.capture.backlog import local_time
+
     if login := report["login"]:
         say(f"Login: {login['email'] or login['profile']} at {login['url']}")
     else:
@@ -106,7 +108,8 @@ def _print(report: dict[str, Any]) -> None:
         say(_in_words(report["statistics"]))
     if report["embeddings"]:
         say(f"Search by meaning: {_embedded(report['embeddings'])}")
-    say(f"Last upload: {report['last_upload_at'] or 'never'}")
+    last = report["last_upload_at"]
+    say(f"Last upload: {local_time(last) if last else 'never'}")
     if others := report["waiting_for_other_logins"]:
         say(f"Waiting for other logins: {counted(others, 'session')}")
     say(f"Waiting: {counted(len(report['waiting']), 'session')}")

@@ -17,6 +17,12 @@ from hooks_installer.compression import MECHANISMS
 
 EACH_THEN_ALL: tuple[Config, ...] = (*((name,) for name in MECHANISMS), MECHANISMS)
 RUNNING, INSUFFICIENT = "running", "insufficient_data"
+_COUNTED = {
+    "min_sessions": "eligible sessions within its dates and filters",
+    "finished_or_idle": "idle minutes",
+    "processing_failed": "processed transcripts",
+    STILL_PROCESSING: "processed transcripts",
+}
 
 
 def config_of(mechanisms: Iterable[str] | None) -> Config:
@@ -69,10 +75,9 @@ def _note_reads(viewer: Member, sessions: list[Session], quoted: set[UUID]) -> N
 
 
 def refusal_message(failing: Constraint) -> str:
-    return (
-        f"Too little data: {failing['constraint']} is {failing['value']:,}, "
-        f"and a replay needs {failing['required']:,}."
-    )
+    name, value, required = failing["constraint"], failing["value"], failing["required"]
+    counted = _COUNTED.get(name, name.removeprefix("min_").replace("_", " "))
+    return f"Too little data ({name}): a replay needs {required:,} {counted}, and has {value:,}."
 
 
 def original_of(viewer: Member, marker: str) -> str:
