@@ -10,6 +10,8 @@ from backend.archive.holders import KEEPERS
 from backend.memory.models import Memory
 from backend.memory.promoted import likeness
 from backend.memory.promoted.findings import findings_in
+from backend.memory.recall.reach import reach_of
+from backend.memory.recall.stats import stats
 from backend.transcripts.model import Records
 from backend.transcripts.parsing import parse
 from backend.transcripts.writers import ClaudeTranscript
@@ -180,6 +182,15 @@ def test_the_tool_stores_votes_and_supersedes(owner, teammate, admin, on_laptop)
     for wrong in ({}, {"vote": 1}, {"memory_id": best}, {"memory_id": "../me", "vote": 1}):
         with pytest.raises(BackscrollError, match="Give"):
             tool(owner, **wrong)
+
+
+def test_statistics_outside_any_project_are_those_of_all(owner):
+    owner.upload(on_day(2).user("Never round prices in src/cart.py, as taxes come later."))
+    elsewhere, everywhere = (
+        stats(owner.member, reach_of(owner.member, **where), verbose=True)
+        for where in ({"labels": {"cwd": "/home/me"}}, {"all": True})
+    )
+    assert elsewhere == everywhere and everywhere["memories"] == 1
 
 
 def test_a_memory_belongs_to_its_project_and_goes_stale_with_its_files(owner):

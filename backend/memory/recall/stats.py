@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Sum
 from backend.accounts.models import Member
 from backend.archive.models import Session
 from backend.memory.models import Dag, Summary
-from backend.memory.recall.reach import Reach
+from backend.memory.recall.reach import Reach, reach_of
 from backend.memory.summarizers.options import options_for
 
 SESSIONS_LISTED = 20
@@ -44,11 +44,11 @@ class Stats(TypedDict):
 
 def stats(viewer: Member, reach: Reach, *, verbose: bool = False) -> Stats:
     """In a folder that has no sessions, those of every project."""
-    sessions = reach.sessions
-    named = sessions.values_list("project__name", flat=True)
+    named = reach.sessions.values_list("project__name", flat=True)
     project_name = next(iter(named[:1]), None) if reach.is_one_project else None
     if reach.is_one_project and project_name is None:
-        sessions = Session.objects.visible_to(viewer)
+        reach = reach_of(viewer, all=True)
+    sessions = reach.sessions
     totals = sessions.aggregate(
         sessions=Count("id", filter=Q(agent_id="")),
         messages=Sum("entry_count", default=0),
