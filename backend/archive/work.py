@@ -17,7 +17,7 @@ from typing import Literal
 from celery import current_app
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Case, F, Q, QuerySet, Sum, Value, When
+from django.db.models import Case, Q, QuerySet, Sum, Value, When
 from django.utils import timezone
 
 from backend.archive.models import Message, Session, Work
@@ -73,6 +73,7 @@ class Job:
         self.since = 0 if self.from_start else work.done_revision
         self.reached = self.session.revision
         self._again_in: float | None = None
+        self._started_at = timezone.now()
 
     def changes(self, max_bytes: int = STEP_BYTES) -> QuerySet[Message]:
         """The messages added or changed since the last commit; the rest come in a later run."""
@@ -119,9 +120,10 @@ class Job:
     def _finish(self) -> None:
         seconds = self._again_in
         next_due = None if seconds is None else timezone.now() + timedelta(seconds=seconds)
+        # What was asked during this run is no older than it, and so joins the back of the queue.
         asked_again = Q(asked__gt=self.work.asked)
         self._held().update(
-            due_at=Case(When(asked_again, then=F("due_at")), default=Value(next_due)),
+            due_at=Case(When(asked_again, then=Value(self._started_at)), default=Value(next_due)),
             lease=None,
             leased_until=None,
             attempts=0,

@@ -1,10 +1,10 @@
-"""Chooses what runs next: live sessions first, then each organization in turn, newest first."""
+"""Chooses what runs next: live sessions first, then each organization in turn."""
 
 import time
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import BooleanField, Case, ExpressionWrapper, Q, When
 
 from backend.archive import work
 
@@ -14,8 +14,10 @@ _last_served: dict[str, UUID] = {}
 
 def next_job(queue: str) -> work.Job | None:
     served = Q(organization_id__lte=_last_served.get(queue, UUID(int=0)))
-    order = ("-live", ExpressionWrapper(served, BooleanField()), "organization_id", "-activity_at")
-    job = work.claim(work.ready().filter(queue=queue).order_by(*order, "id"))
+    order = ("-live", ExpressionWrapper(served, BooleanField()), "organization_id")
+    # History goes newest first. Live work cannot: under load, its oldest would never run.
+    within = (Case(When(live=True, then="due_at")), "-activity_at", "id")
+    job = work.claim(work.ready().filter(queue=queue).order_by(*order, *within))
     if job is not None:
         _last_served[queue] = job.session.organization_id
     return job

@@ -112,3 +112,20 @@ def test_live_work_goes_first_then_organizations_take_turns_newest_first(owner, 
     for job in runner.jobs("slow", seconds=600):
         job.run()
     assert seen == ["Live", "Globex 3", "Acme 3", "Globex 2", "Acme 2", "Globex 1", "Acme 1"]
+
+
+def test_a_session_that_never_rests_holds_up_no_quieter_one(owner, stage):
+    seen = []
+
+    def run(job):
+        seen.append(job.session.title)
+        work.owe(job.session, probe)
+
+    probe = stage(run)
+    for day, title in enumerate(("Quiet", "Busy"), 1):
+        transcript = ClaudeTranscript(start=datetime(2025, 1, day, tzinfo=UTC))
+        owner.upload(transcript.user(title), run=False)
+    run_pipeline("parse")
+    for _ in range(4):
+        runner.next_job("slow").run()
+    assert set(seen[:2]) == set(seen[2:]) == {"Quiet", "Busy"}
